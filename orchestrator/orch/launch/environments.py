@@ -1,0 +1,84 @@
+"""Each service's own Python environment, built from its lock with uv, once."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+from uv import find_uv_bin
+
+import orch
+import orch_common
+from orch_common.cache import cache_dir
+from orch_common.errors import SetupError
+from orch_common.identity import digest
+
+_DEFAULT_PYTHON = ">=3.11,<3.13"
+_ERROR_TAIL_CHARACTERS = 2000
+
+
+def services_folder() -> Path:
+    """Inside the package when it came as a wheel, otherwise in the checkout."""
+    package = Path(orch.__file__).parent
+    packaged = package / "_services"
+    return packaged if packaged.is_dir() else package.parents[1] / "services"
+
+
+def environment(folder: Path, say: Callable[[str], None]) -> Path:
+    """The interpreter of the environment locked by `folder`/requirements.txt."""
+    lock = folder / "requirements.txt"
+    home = cache_dir() / "envs" / f"{folder.name}-{digest(lock)}"
+    python, complete = home / "bin" / "python", home / ".complete"
+    if complete.exists() and python.exists():
+        return python
+    home.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{home}.lock"):
+        if not (complete.exists() and python.exists()):
+            say(f"Installing the environment of {folder.name} into {home}. This happens once.")
+            shutil.rmtree(home, ignore_errors=True)
+            _uv("venv", "--python", _python_request(folder), home)
+            _uv("pip", "install", "--python", python, "--require-hashes", "--no-deps", "-r", lock)
+            complete.touch()
+    return python
+
+
+def service_variables(folder: Path) -> dict[str, str]:
+    """Environment variables under which `folder`'s package and common can be imported."""
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in ("PYTHONHOME", "VIRTUAL_ENV", "ORCH_OPTIONS")
+    }
+    path = os.pathsep.join([str(folder), str(_common_alone())])
+    # PYTHONSAFEPATH keeps a user's own numpy.py or robosuite/ in the current folder from loading.
+    return inherited | {"PYTHONPATH": path, "PYTHONSAFEPATH": "1"}
+
+
+def _common_alone() -> Path:
+    """A folder that holds orch_common and none of the packages that are installed beside it."""
+    package = Path(orch_common.__file__).parent
+    folder = cache_dir() / "common" / package.parent.as_posix().strip("/")
+    folder.mkdir(parents=True, exist_ok=True)
+    with contextlib.suppress(FileExistsError):
+        (folder / package.name).symlink_to(package)
+    return folder
+
+
+def _python_request(folder: Path) -> str:
+    pinned = folder / ".python-version"
+    return pinned.read_text().strip() if pinned.exists() else _DEFAULT_PYTHON
+
+
+def _uv(*arguments: str | Path) -> None:
+    # From the cache folder, so that a project in the current folder cannot change the result.
+    done = subprocess.run(
+        [find_uv_bin(), "--quiet", *arguments], cwd=cache_dir(), capture_output=True, text=True
+    )
+    if done.returncode:
+        raise SetupError(
+            f"Cannot install a service's environment:\n{done.stderr[-_ERROR_TAIL_CHARACTERS:]}"
+            "To work offline, first run the same sweep with --download-only while online."
+        )

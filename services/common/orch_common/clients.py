@@ -1,0 +1,151 @@
+"""A Sim or Policy server as a local object."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+
+from orch_common import values, wire
+from orch_common.connection import Connection
+from orch_common.errors import FaultError, SwappedError
+from orch_common.interfaces import Policy, PolicyEpisode, Sim, SimEpisode
+from orch_common.records import Chunk, Finished, Observation, Transition
+from orch_common.v1 import common_pb2, policy_pb2, sim_pb2
+from orch_common.values import Image, Value, Vector
+
+_DESCRIBE_TIMEOUT_S = 30.0
+
+
+def identity_changes(before: common_pb2.Identity, after: common_pb2.Identity) -> list[str]:
+    """One phrase for each part that differs."""
+    old, new = _parts(before), _parts(after)
+    return [
+        f"{part} was {old.get(part)!r}, is now {new.get(part)!r}"
+        for part in {**old, **new}
+        if old.get(part) != new.get(part)
+    ]
+
+
+def _parts(identity: common_pb2.Identity) -> dict[str, str]:
+    named = {part: getattr(identity, part) for part in ("name", "code", "lock", "checkpoint")}
+    return named | {f"details.{key}": identity.details[key] for key in sorted(identity.details)}
+
+
+def _require_same(address: str, before: common_pb2.Identity, after: common_pb2.Identity) -> None:
+    if before != after:
+        changes = "; ".join(identity_changes(before, after))
+        raise SwappedError(f"The server at {address} was replaced: {changes}.")
+
+
+class RemoteSim(Sim):
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self._description: sim_pb2.SimDescription | None = None
+
+    def describe(self) -> sim_pb2.SimDescription:
+        """The first answer is kept, and every episode must open with the same identity."""
+        if self._description is None:
+            self._description = self.connection.call(
+                "orch.v1.Sim/Describe",
+                common_pb2.DescribeRequest(),
+                sim_pb2.SimDescription,
+                _DESCRIBE_TIMEOUT_S,
+            )
+        return self._description
+
+    def reset(self, reset: sim_pb2.Reset) -> SimEpisode:
+        return _RemoteSimEpisode(self.connection, self._for_link(reset), self.describe().identity)
+
+    def render(
+        self, reset: sim_pb2.Reset, states: Sequence[Vector]
+    ) -> Iterator[Mapping[str, Image]]:
+        stored = [sim_pb2.SimState(values=state.tolist()) for state in states]
+        with closing(
+            self.connection.stream("orch.v1.Sim/Render", sim_pb2.RenderResponse)
+        ) as stream:
+            stream.send(sim_pb2.RenderRequest(reset=self._for_link(reset), states=stored))
+            stream.end()
+            for _ in states:
+                images = stream.receive().images
+                yield {camera: values.decode_image(image) for camera, image in images.items()}
+
+    def _for_link(self, reset: sim_pb2.Reset) -> sim_pb2.Reset:
+        if self.connection.is_local:
+            return reset
+        compressed = sim_pb2.Reset(compression=common_pb2.COMPRESSION_ZSTD)
+        compressed.MergeFrom(reset)
+        return compressed
+
+    def close(self) -> None:
+        self.connection.close()
+
+
+class _RemoteSimEpisode(SimEpisode):
+    def __init__(
+        self, connection: Connection, reset: sim_pb2.Reset, identity: common_pb2.Identity
+    ) -> None:
+        self._stream = connection.stream("orch.v1.Sim/Episode", sim_pb2.EpisodeResponse)
+        with ExitStack() as on_error:
+            on_error.callback(self.close)
+            started = self._stream.ask(sim_pb2.EpisodeRequest(reset=reset), "started").started
+            _require_same(connection.address, identity, started.identity)
+            self.started = wire.decode_started(started)
+            on_error.pop_all()
+
+    def step(self, actions: Sequence[Value], delay_s: float = 0.0) -> Sequence[Transition]:
+        step = sim_pb2.Step(actions=[values.encode(action) for action in actions], delay_s=delay_s)
+        stepped = self._stream.ask(sim_pb2.EpisodeRequest(step=step), "stepped").stepped
+        transitions = [wire.decode_transition(each) for each in stepped.transitions]
+        ended_early = 0 < len(transitions) < len(actions) and transitions[-1].done
+        if len(transitions) != len(actions) and not ended_early:
+            raise FaultError(f"{len(actions)} actions got {len(transitions)} transitions.")
+        return transitions
+
+    def finish(self) -> Finished:
+        request = sim_pb2.EpisodeRequest(finish=sim_pb2.Finish())
+        return wire.decode_finished(self._stream.ask(request, "finished").finished)
+
+    def close(self) -> None:
+        self._stream.close()
+
+
+class RemotePolicy(Policy):
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self._description: policy_pb2.PolicyDescription | None = None
+
+    def describe(self) -> policy_pb2.PolicyDescription:
+        """The first answer is kept, and every episode must open with the same identity."""
+        if self._description is None:
+            self._description = self.connection.call(
+                "orch.v1.Policy/Describe",
+                common_pb2.DescribeRequest(),
+                policy_pb2.PolicyDescription,
+                _DESCRIBE_TIMEOUT_S,
+            )
+        return self._description
+
+    def start(self, start: policy_pb2.Start) -> PolicyEpisode:
+        return _RemotePolicyEpisode(self.connection, start, self.describe().identity)
+
+    def close(self) -> None:
+        self.connection.close()
+
+
+class _RemotePolicyEpisode(PolicyEpisode):
+    def __init__(
+        self, connection: Connection, start: policy_pb2.Start, identity: common_pb2.Identity
+    ) -> None:
+        self._compress = not connection.is_local
+        self._stream = connection.stream("orch.v1.Policy/Act", policy_pb2.ActResponse)
+        with ExitStack() as on_error:
+            on_error.callback(self.close)
+            opened = self._stream.ask(policy_pb2.ActRequest(start=start), "identity")
+            _require_same(connection.address, identity, opened.identity)
+            on_error.pop_all()
+
+    def act(self, observation: Observation) -> Chunk:
+        message = wire.encode_observation(observation, self._compress)
+        response = self._stream.ask(policy_pb2.ActRequest(observation=message), "chunk")
+        return wire.decode_chunk(response.chunk)
+
+    def close(self) -> None:
+        self._stream.close()

@@ -1,0 +1,159 @@
+"""A client's connection to one server: calls with deadlines, and status codes as our errors."""
+
+import queue
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Generic, TypeVar
+
+import grpc
+from google.protobuf.message import DecodeError, Message
+
+from orch_common import addresses, limits
+from orch_common.errors import BadInputError, FaultError, OrchError, SetupError, UnavailableError
+
+Response = TypeVar("Response", bound=Message)
+
+DEFAULT_TIMEOUT_S = 600.0
+_WATCH_INTERVAL_S = 0.2
+_OPTIONS = [
+    ("grpc.max_receive_message_length", limits.MAX_MESSAGE_BYTES),
+    # Find a restarted server quickly; gRPC's own back-off grows to two minutes.
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 200),
+    ("grpc.use_local_subchannel_pool", 1),
+    # An https_proxy meant for downloads must not capture calls within a lab's network.
+    ("grpc.enable_http_proxy", 0),
+]
+_ERRORS: dict[grpc.StatusCode, type[OrchError]] = {
+    grpc.StatusCode.INVALID_ARGUMENT: BadInputError,
+    grpc.StatusCode.FAILED_PRECONDITION: SetupError,
+    grpc.StatusCode.UNIMPLEMENTED: SetupError,
+    grpc.StatusCode.UNAVAILABLE: UnavailableError,
+    grpc.StatusCode.CANCELLED: UnavailableError,
+    grpc.StatusCode.DEADLINE_EXCEEDED: UnavailableError,
+    grpc.StatusCode.RESOURCE_EXHAUSTED: UnavailableError,
+}
+# gRPC reports some broken connections as UNKNOWN or INTERNAL, with these words.
+_TRANSPORT_FAILURES = ("Stream removed", "Received RST_STREAM")
+
+
+class Connection:
+    """`timeout_s` bounds the wait for each single answer."""
+
+    def __init__(self, address: str, timeout_s: float = DEFAULT_TIMEOUT_S) -> None:
+        self.address = address
+        self.timeout_s = timeout_s
+        self.is_local = addresses.is_local(address)
+        self._channel = grpc.insecure_channel(address, _OPTIONS)
+        self._streams: set[Stream[Any]] = set()
+        self._closed = threading.Event()
+        threading.Thread(target=self._cancel_overdue, daemon=True).start()
+
+    def call(
+        self,
+        method: str,
+        request: Message,
+        response: type[Response],
+        timeout_s: float | None = None,
+    ) -> Response:
+        """`method` is such as "orch.v1.Sim/Describe"."""
+        with self.errors():
+            rpc: Any = self._channel.unary_unary(f"/{method}")
+            data = rpc(request.SerializeToString(), timeout=timeout_s or self.timeout_s)
+            return response.FromString(data)
+
+    def stream(self, method: str, response: type[Response]) -> "Stream[Response]":
+        with self.errors():
+            stream = Stream(self, self._channel.stream_stream(f"/{method}"), response)
+        self._streams.add(stream)
+        return stream
+
+    def forget(self, stream: "Stream[Any]") -> None:
+        self._streams.discard(stream)
+
+    def close(self) -> None:
+        """Also breaks every open stream, which wakes the threads that wait on them."""
+        self._closed.set()
+        self._channel.close()
+
+    @contextmanager
+    def errors(self) -> Iterator[None]:
+        try:
+            yield
+        except grpc.RpcError as error:
+            raise self._translate(error.code(), error.details() or "") from None
+        except DecodeError as error:
+            raise FaultError(f"{self.address} sent a malformed message: {error}") from None
+        except ValueError:
+            if not self._closed.is_set():
+                raise
+            raise UnavailableError(f"The connection to {self.address} is closed.") from None
+
+    def _translate(self, code: grpc.StatusCode, details: str) -> OrchError:
+        lost = details.startswith(_TRANSPORT_FAILURES)
+        kind = UnavailableError if lost else _ERRORS.get(code, FaultError)
+        if kind is UnavailableError:
+            return kind(f"{self.address} is unavailable: {details}")
+        if code == grpc.StatusCode.UNIMPLEMENTED:
+            return kind(f"{self.address} is not that kind of server: {details}")
+        return kind(details or code.name)
+
+    def _cancel_overdue(self) -> None:
+        # gRPC has a deadline only for a whole stream, and an episode's length is not known ahead.
+        while not self._closed.wait(_WATCH_INTERVAL_S):
+            for stream in self._streams.copy():
+                stream.cancel_if_overdue()
+
+
+class Stream(Generic[Response]):
+    def __init__(self, connection: Connection, rpc: Any, response: type[Response]) -> None:
+        self._connection = connection
+        self._response = response
+        self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._call = rpc(iter(self._requests.get, None))
+        self._deadline: float | None = None
+        self._timed_out = False
+
+    def send(self, request: Message) -> None:
+        self._requests.put(request.SerializeToString())
+
+    def end(self) -> None:
+        """Tell the server that no more requests will come."""
+        self._requests.put(None)
+
+    def receive(self) -> Response:
+        address, timeout_s = self._connection.address, self._connection.timeout_s
+        self._deadline = time.monotonic() + timeout_s
+        try:
+            with self._connection.errors():
+                data = next(self._call, None)
+                if data is None:
+                    raise FaultError(f"{address} ended the stream without answering.")
+                return self._response.FromString(data)
+        except UnavailableError:
+            if self._timed_out:
+                raise UnavailableError(f"{address} gave no answer in {timeout_s:g} s.") from None
+            raise
+        finally:
+            self._deadline = None
+
+    def ask(self, request: Message, expected: str) -> Response:
+        """Send a request and return its response, which must be of the `expected` kind."""
+        self.send(request)
+        response = self.receive()
+        if (kind := response.WhichOneof("kind")) != expected:
+            raise FaultError(f"{self._connection.address} answered with {kind}, not {expected}.")
+        return response
+
+    def cancel_if_overdue(self) -> None:
+        deadline = self._deadline
+        if deadline is not None and time.monotonic() > deadline:
+            self._timed_out = True
+            self._call.cancel()
+
+    def close(self) -> None:
+        self.end()
+        self._call.cancel()
+        self._connection.forget(self)

@@ -1,0 +1,145 @@
+"""Records to messages and back."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from orch_common import limits, values
+from orch_common.errors import BadInputError
+from orch_common.records import Chunk, Finished, Observation, Scene, Snapshot, Started, Transition
+from orch_common.v1 import common_pb2, policy_pb2, sim_pb2
+from orch_common.values import Image, Value
+
+
+def encode_observation(observation: Observation, compress: bool = False) -> common_pb2.Observation:
+    named = {
+        camera: values.encode(image.compress() if compress else image)
+        for camera, image in observation.images.items()
+    }
+    if observation.state is not None:
+        named["state"] = values.encode(observation.state)
+    scene = None if observation.scene is None else _encode_scene(observation.scene)
+    return common_pb2.Observation(values=named, scene=scene)
+
+
+def decode_observation(message: common_pb2.Observation) -> Observation:
+    if len(message.values) > limits.MAX_NAMED_VALUES:
+        raise BadInputError(f"An observation has more than {limits.MAX_NAMED_VALUES} values.")
+    named = {name: values.decode(value) for name, value in message.values.items()}
+    state = named.pop("state", None)
+    for name, value in named.items():
+        if not isinstance(value, Image):
+            raise BadInputError(f"The observation's {name!r} is neither 'state' nor an image.")
+    scene = _decode_scene(message.scene) if message.HasField("scene") else None
+    return Observation(state, named, scene)
+
+
+def _encode_scene(scene: Scene) -> common_pb2.Scene:
+    return common_pb2.Scene(
+        poses=scene.poses.ravel().tolist(),
+        joints=scene.joints.tolist(),
+        contacts=scene.contacts.ravel().tolist(),
+    )
+
+
+def _decode_scene(message: common_pb2.Scene) -> Scene:
+    bodies, extra = divmod(len(message.poses), 7)
+    if extra or len(message.contacts) % 2 or max(message.contacts, default=-1) >= bodies:
+        raise BadInputError("A scene needs seven numbers a body and two of its bodies a contact.")
+    return Scene(
+        np.array(message.poses[:], np.float64).reshape(-1, 7),
+        np.array(message.joints[:], np.float64),
+        np.array(message.contacts[:], np.int64).reshape(-1, 2),
+    )
+
+
+def encode_snapshot(snapshot: Snapshot, compress: bool = False) -> sim_pb2.Snapshot:
+    return sim_pb2.Snapshot(
+        observation=encode_observation(snapshot.observation, compress),
+        time=snapshot.time,
+        goals=[bool(met) for met in snapshot.goals],
+        sim_state=None if snapshot.sim_state is None else snapshot.sim_state.tolist(),
+    )
+
+
+def decode_snapshot(message: sim_pb2.Snapshot) -> Snapshot:
+    sim_state = np.array(message.sim_state[:], np.float64) if message.sim_state else None
+    observation = decode_observation(message.observation)
+    return Snapshot(observation, message.time, message.goals[:], sim_state)
+
+
+def encode_started(
+    started: Started, identity: common_pb2.Identity, compress: bool
+) -> sim_pb2.Started:
+    return sim_pb2.Started(
+        identity=identity,
+        snapshot=encode_snapshot(started.snapshot, compress),
+        start_hash=started.start_hash,
+        layout=started.layout,
+        goals=started.goals,
+    )
+
+
+def decode_started(message: sim_pb2.Started) -> Started:
+    layout = message.layout if message.HasField("layout") else None
+    return Started(decode_snapshot(message.snapshot), message.start_hash, layout, message.goals[:])
+
+
+def encode_transition(transition: Transition, compress: bool) -> sim_pb2.Transition:
+    return sim_pb2.Transition(
+        snapshot=encode_snapshot(transition.snapshot, compress),
+        reward=transition.reward,
+        done=bool(transition.done),
+        info=_encode_object(transition.info),
+    )
+
+
+def decode_transition(message: sim_pb2.Transition) -> Transition:
+    snapshot = decode_snapshot(message.snapshot)
+    return Transition(snapshot, message.reward, message.done, _decode_object(message.info))
+
+
+def encode_finished(finished: Finished) -> sim_pb2.Finished:
+    snapshot = encode_snapshot(finished.snapshot)
+    message = sim_pb2.Finished(snapshot=snapshot, verdict=finished.verdict, note=finished.note)
+    if finished.success_after_settling is not None:
+        message.success_after_settling = finished.success_after_settling
+    return message
+
+
+def decode_finished(message: sim_pb2.Finished) -> Finished:
+    holds = message.success_after_settling if message.HasField("success_after_settling") else None
+    return Finished(decode_snapshot(message.snapshot), message.verdict, holds, message.note)
+
+
+def encode_chunk(chunk: Chunk) -> policy_pb2.Chunk:
+    actions = [values.encode(action) for action in chunk.actions]
+    return policy_pb2.Chunk(actions=actions, debug=_encode_object(chunk.debug))
+
+
+def decode_chunk(message: policy_pb2.Chunk) -> Chunk:
+    return Chunk(decode_actions(message.actions), _decode_object(message.debug))
+
+
+def decode_actions(messages: Sequence[common_pb2.Value]) -> list[Value]:
+    check_chunk_length(len(messages))
+    return [values.decode(message) for message in messages]
+
+
+def check_chunk_length(length: int) -> None:
+    if not 0 < length <= limits.MAX_CHUNK_ACTIONS:
+        raise BadInputError(f"A chunk holds 1 to {limits.MAX_CHUNK_ACTIONS} actions, not {length}.")
+
+
+def _encode_object(fields: Mapping[str, Any] | None) -> str:
+    return values.to_json(fields) if fields else ""
+
+
+def _decode_object(text: str) -> dict[str, Any] | None:
+    if not text:
+        return None
+    fields = values.from_json(text)
+    if not isinstance(fields, dict):
+        raise BadInputError(f"Debug values and step info must be a JSON object, not {text!r:.80}.")
+    return fields
