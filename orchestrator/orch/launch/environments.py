@@ -10,21 +10,15 @@ from pathlib import Path
 from filelock import FileLock
 from uv import find_uv_bin
 
-import orch
 import orch_common
 from orch_common.cache import cache_dir
 from orch_common.errors import SetupError
 from orch_common.identity import digest
 
 _DEFAULT_PYTHON = ">=3.11,<3.13"
+# Without bytecode, a worker's imports take three times as long wherever Python may not write it.
+_INSTALL_FLAGS = ("--require-hashes", "--no-deps", "--compile-bytecode")
 _ERROR_TAIL_CHARACTERS = 2000
-
-
-def services_folder() -> Path:
-    """Inside the package when it came as a wheel, otherwise in the checkout."""
-    package = Path(orch.__file__).parent
-    packaged = package / "_services"
-    return packaged if packaged.is_dir() else package.parents[1] / "services"
 
 
 def environment(folder: Path, say: Callable[[str], None]) -> Path:
@@ -40,7 +34,7 @@ def environment(folder: Path, say: Callable[[str], None]) -> Path:
             say(f"Installing the environment of {folder.name} into {home}. This happens once.")
             shutil.rmtree(home, ignore_errors=True)
             _uv("venv", "--python", _python_request(folder), home)
-            _uv("pip", "install", "--python", python, "--require-hashes", "--no-deps", "-r", lock)
+            _uv("pip", "install", "--python", python, *_INSTALL_FLAGS, "-r", lock)
             complete.touch()
     return python
 

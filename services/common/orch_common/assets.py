@@ -1,13 +1,16 @@
 """LIBERO's meshes and textures: found, fetched or copied, and always checked against digests."""
 
+import contextlib
+import fcntl
 import functools
+import hashlib
 import http.client
 import os
 import shutil
 import tempfile
 import urllib.parse
 import urllib.request
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO
@@ -42,11 +45,36 @@ def assets_folder() -> Path:
 def libero_assets(progress: Progress | None = None) -> Path:
     """A folder of verified assets. Fills the cache if need be, but never a user's own folder."""
     folder = assets_folder()
-    wrong = wrong_files(folder, digests())
-    if wrong and os.environ.get("ORCH_LIBERO_ASSETS"):
-        raise _incomplete(f"ORCH_LIBERO_ASSETS names {folder}, where", wrong)
-    download(folder, wrong, sources(), progress)
+    if _receipt(folder).exists():
+        return folder
+    with _one_at_a_time():
+        if not _receipt(folder).exists():
+            wrong = wrong_files(folder, digests())
+            if wrong and os.environ.get("ORCH_LIBERO_ASSETS"):
+                raise _incomplete(f"ORCH_LIBERO_ASSETS names {folder}, where", wrong)
+            download(folder, wrong, sources(), progress)
+            _receipt(folder).touch()
     return folder
+
+
+def _receipt(folder: Path) -> Path:
+    """A file that exists if the folder was verified and nothing in it has been touched since."""
+    state = hashlib.sha256(bytes(folder))
+    for name, digest in digests().items():
+        with contextlib.suppress(OSError):
+            file = (folder / name).stat()
+            state.update(f"{digest} {file.st_size} {file.st_ctime_ns}".encode())
+    return cache_dir() / "verified-assets" / state.hexdigest()[:32]
+
+
+@contextlib.contextmanager
+def _one_at_a_time() -> Iterator[None]:
+    """Every worker of a simulator asks for the assets at the same moment."""
+    lock = cache_dir() / "verified-assets" / ".lock"
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    with lock.open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
 
 
 def wrong_files(folder: Path, expected: Digests) -> dict[str, str]:

@@ -1,0 +1,3 @@
+from orch.cli import main
+
+main(prog_name="orch")

@@ -1,0 +1,97 @@
+import contextlib
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from orch.cli._common import INCOMPLETE, json_flag, print_json
+
+if TYPE_CHECKING:
+    from orch.api.preview import Preview
+
+
+@click.command("sweep")
+@click.option(
+    "--policy",
+    multiple=True,
+    metavar="[LABEL=]P",
+    help="A name from `orch list`, host:port or module:object. Repeatable. [default: scripted]",
+)
+@click.option("--policy-option", multiple=True, metavar="[LABEL.]K=V", help="Repeatable.")
+@click.option("--sim", metavar="S", help="host:port or module:object. [default: the built-in one]")
+@click.option("--sim-option", multiple=True, metavar="K=V", help="Repeatable.")
+@click.option("--suite", multiple=True, metavar="A,B", help="[default: robosuite]")
+@click.option("--tasks", metavar="0,3-5", help="[default: all]")
+@click.option("--episodes", type=int, help="For each task. [default: the suite's standard]")
+@click.option("--first-episode", type=int, help="The first initial state. [default: 0]")
+@click.option("--max-steps", type=int, help="[default: the suite's standard]")
+@click.option("--seed", type=int, help="The policy's seed. [default: 7]")
+@click.option("--sim-seed", type=int, help="The simulator's seed. [default: 0]")
+@click.option(
+    "--latency", metavar="measured|SECONDS", help="Let the world run on while the policy thinks."
+)
+@click.option("--workers", type=int, help="Simulator processes. [default: one for each core]")
+@click.option("--retries", type=int, help="Of an episode whose server was lost. [default: 3]")
+@click.option("--timeout", type=float, help="Seconds to wait for one answer. [default: 600]")
+@click.option("--config", type=Path, metavar="FILE", help="Settings as YAML, JSON or TOML.")
+@click.option("--out", type=Path, metavar="RUN", help="[default: a new folder under runs/]")
+@click.option("--resume", is_flag=True, default=None, help="Finish the run in --out.")
+@click.option("--dry-run", is_flag=True, help="Print the plan, and start nothing.")
+@click.option("--download-only", is_flag=True, help="Fetch all that is needed to run offline.")
+@json_flag
+def command(
+    config: Path | None, dry_run: bool, download_only: bool, as_json: bool, **flags: Any
+) -> None:
+    """Evaluate policies on a suite of tasks, and store every step."""
+    import orch
+    from orch.settings import read_settings_file
+
+    filed = read_settings_file(config) if config else {}
+    settings = {str(key).replace("-", "_"): value for key, value in filed.items()}
+    settings |= {name: value for name, value in flags.items() if value not in (None, ())}
+    orch.SweepConfig.of(settings)
+    if dry_run:
+        _show_preview(orch.preview(**settings), as_json)
+    elif download_only:
+        from orch.present.terminal import TerminalProgress
+
+        orch.download(TerminalProgress(), **settings)
+    else:
+        _sweep(settings, as_json)
+
+
+def _sweep(settings: dict[str, Any], as_json: bool) -> None:
+    from orch.api.sweep import StoppedError, resume_hint, sweep
+    from orch.present.summary import show_summary
+
+    try:
+        # What a user's own policy prints is not a result.
+        with contextlib.redirect_stdout(sys.stderr):
+            summary = sweep(**settings)
+    except StoppedError as error:
+        click.echo(f"Error: {error}", err=True)
+        summary = error.summary
+    if as_json:
+        print_json(summary.to_dict())
+    else:
+        show_summary(summary)
+    if not summary.complete:
+        click.echo(resume_hint(summary.path, summary.manifest), err=True)
+        sys.exit(INCOMPLETE)
+
+
+def _show_preview(preview: "Preview", as_json: bool) -> None:
+    if as_json:
+        print_json(preview.to_dict())
+        return
+    for line in preview.placement.lines():
+        click.echo(line)
+    click.echo(f"Seed {preview.protocol.seed}, simulator seed {preview.protocol.sim_seed}")
+    for task in preview.plan.tasks:
+        first, last = task.init_indices[0], task.init_indices[-1]
+        click.echo(
+            f"{task.suite} {task.task_id}: episodes {first}-{last}, {task.settle_steps} settling "
+            f"steps, at most {task.max_steps} steps: {task.instruction}"
+        )
+    click.echo(f"{preview.plan.size} episodes in all")

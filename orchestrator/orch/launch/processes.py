@@ -1,0 +1,113 @@
+"""A service in a child process, on a private Unix socket."""
+
+import contextlib
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from orch.launch.catalogue import service_folder
+from orch.launch.environments import environment, service_variables
+from orch.plan.targets import Service
+from orch.progress import Progress
+from orch_common.errors import SetupError
+
+_LOG_TAIL_LINES = 20
+# A socket's path is limited to about 104 bytes, and a cluster's TMPDIR can be longer than that.
+_MAX_SOCKET_FOLDER_BYTES = 60
+_NOTICE = "notice: "
+
+
+class LocalService:
+    """Dies with this process, however that ends."""
+
+    def __init__(self, service: Service, options: Mapping[str, str], progress: Progress) -> None:
+        self._name, self._progress = service.folder, progress
+        self._command, self._variables = _command(service, options, progress)
+        short = len(os.fsencode(tempfile.gettempdir())) <= _MAX_SOCKET_FOLDER_BYTES
+        self._folder = tempfile.mkdtemp(prefix="orch-", dir=None if short else "/tmp")
+        self.address = f"unix:{self._folder}/socket"
+        self._lock = threading.Lock()
+        self._closed = False
+        self._spawn()
+
+    def _spawn(self) -> None:
+        # Its own process group: Ctrl-C reaches only orch, and one signal ends all of its workers.
+        self._process = subprocess.Popen(
+            [*self._command, "--listen", self.address, "--lifeline"],
+            env=self._variables,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            process_group=0,
+        )
+        self._log: list[str] = []
+        self._reader = threading.Thread(target=self._read_log, args=[self._process], daemon=True)
+        self._reader.start()
+
+    def _read_log(self, process: "subprocess.Popen[str]") -> None:
+        assert process.stdout is not None
+        with process.stdout:
+            for line in map(str.rstrip, process.stdout):
+                self._log = [*self._log[1 - _LOG_TAIL_LINES :], line]
+                if line.startswith(_NOTICE) or os.environ.get("ORCH_VERBOSE"):
+                    self._progress.say(f"{self._name}: {line.removeprefix(_NOTICE)}")
+
+    def require_running(self) -> None:
+        with self._lock:
+            if self._process.poll() is None:
+                return
+            self._kill()
+        self._reader.join(timeout=5)
+        log = "\n".join(self._log)
+        _, refused, reason = f"\n{log}".rpartition("\nerror: ")
+        status = self._process.returncode
+        raise SetupError(reason if refused else f"{self._name} exited with status {status}:\n{log}")
+
+    def revive(self) -> None:
+        with self._lock:
+            if not self._closed and self._process.poll() is not None:
+                self._progress.say(f"{self._name} died; starting it again.")
+                self._kill()
+                self._spawn()
+
+    def _kill(self) -> None:
+        assert self._process.stdin is not None
+        if self._process.stdin.closed:
+            return
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.stdin.close()
+        self._process.wait()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._kill()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def download(
+    service: Service, options: Mapping[str, str], suites: Sequence[str], progress: Progress
+) -> None:
+    """Build the service's environment, and have it fetch its weights for those suites."""
+    command, variables = _command(service, options, progress)
+    variables["ORCH_SUITES"] = ",".join(suites)
+    if subprocess.run([*command, "--download-only"], env=variables, stdout=2).returncode:
+        raise SetupError(f"{service.folder} could not download what it needs.")
+
+
+def _command(
+    service: Service, options: Mapping[str, str], progress: Progress
+) -> tuple[list[str | Path], dict[str, str]]:
+    folder = service_folder(service)
+    words = shlex.join(f"{key}={value}" for key, value in options.items())
+    variables = service_variables(folder) | {"ORCH_OPTIONS": words, "PYTHONUNBUFFERED": "1"}
+    return [environment(folder, progress.say), "-m", service.package], variables

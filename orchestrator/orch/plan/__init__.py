@@ -1,0 +1,1 @@
+"""What to run: the settings of a sweep, resolved into a list of episodes."""

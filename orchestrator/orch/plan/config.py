@@ -1,0 +1,77 @@
+"""The settings of a sweep. Flags, config files and the Python call all use these names."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from orch.settings import Settings
+from orch_common.options import parse_pairs
+
+_RANGE = re.compile(r"([0-9]{1,5})(?:\s*-\s*([0-9]{1,5}))?")
+_MAX_INDEX = 2**31 - 1
+
+
+def _listed(given: Any) -> Any:
+    return given if isinstance(given, list | tuple | range) else [given]
+
+
+def _names(given: Any) -> list[str]:
+    names = (name.strip() for item in _listed(given) for name in str(item).split(","))
+    return list(dict.fromkeys(name for name in names if name))
+
+
+def _task_ids(given: Any) -> list[int] | None:
+    if given is None:
+        return None
+    ids: set[int] = set()
+    for part in _names(given) or [""]:
+        match = _RANGE.fullmatch(part)
+        if match is None or int(match[2] or match[1]) < int(match[1]):
+            raise ValueError(f"{part!r} is not a task number or a range; write them as 0,3-5.")
+        ids.update(range(int(match[1]), int(match[2] or match[1]) + 1))
+    return sorted(ids)
+
+
+def _policies(given: Any) -> Any:
+    return list(given.items()) if isinstance(given, Mapping) else _listed(given)
+
+
+def _options(given: Any) -> dict[str, str]:
+    if not isinstance(given, Mapping):
+        return parse_pairs(map(str, _listed(given)))
+    return {str(key): ",".join(map(str, _listed(value))) for key, value in given.items()}
+
+
+Options = Annotated[dict[str, str], BeforeValidator(_options)]
+Count = Annotated[int, Field(ge=1, le=_MAX_INDEX)]
+
+
+class SweepConfig(Settings):
+    # Each is "[LABEL=]NAME", an object, or a (label, name or object) pair.
+    policy: Annotated[list[Any], BeforeValidator(_policies)] = Field([])
+    # Keys are KEY for every policy, or LABEL.KEY for one.
+    policy_option: Options = Field({})
+    sim: Any = "sim"
+    sim_option: Options = Field({})
+    suite: Annotated[list[str], BeforeValidator(_names)] = Field([])
+    tasks: Annotated[list[int] | None, BeforeValidator(_task_ids)] = None
+    episodes: Count | None = None  # per task
+    first_episode: Annotated[int, Field(ge=0, le=_MAX_INDEX)] = 0
+    max_steps: Count | None = None
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 7
+    sim_seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
+    # Let the world run on while the policy thinks: by its measured latency, or by these seconds.
+    latency: Literal["measured"] | Annotated[float, Field(ge=0, le=60)] | None = None
+
+    workers: Annotated[int, Field(ge=1, le=1024)] | None = None
+    retries: Annotated[int, Field(ge=0, le=100)] = 3
+    timeout: Annotated[float, Field(gt=0)] = 600.0  # seconds for one answer from a server
+    out: Path | None = None
+    resume: bool = False
+
+
+# These settings cannot change a result.
+HOW_TO_RUN = frozenset({"workers", "retries", "timeout", "out", "resume"})

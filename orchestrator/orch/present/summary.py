@@ -1,0 +1,56 @@
+"""The closing table of a sweep."""
+
+from orch.analyse.rates import Score, Summary, Tally
+from orch.plan.episodes import TRUE_TEXT
+from orch.present.terminal import show, show_table
+
+_MAX_ERRORS_SHOWN = 5
+
+
+def show_summary(summary: Summary) -> None:
+    for score in summary.scores:
+        rows = [[task.task_id, task.name, *_cells(task.tally)] for task in score.tasks]
+        rows.append(["", "all", *_cells(score.tally)])
+        headers = [">task", "instruction", ">success", ">rate", ">95% interval", ""]
+        show_table(heading(score), headers, rows, total=True)
+        for remark in remarks(score.tally):
+            show(remark)
+    for error, count in list(summary.errors.items())[:_MAX_ERRORS_SHOWN]:
+        show(f"Error in {count} episode{'s' * (count != 1)}: {error}")
+    show(f"{'Results' if summary.complete else 'Incomplete results'}: {summary.path}")
+
+
+def heading(score: Score) -> str:
+    privileged = " (privileged: it sees object poses)" if score.privileged else ""
+    condition = "" if score.condition == TRUE_TEXT else f", {score.condition}"
+    return f"{score.policy}{privileged} on {score.suite}{condition}"
+
+
+def percent(rate: float | None) -> str:
+    return "-" if rate is None else f"{rate:.1%}"
+
+
+def span(bounds: tuple[float, float]) -> str:
+    return f"{100 * bounds[0]:.1f}-{bounds[1]:.1%}"
+
+
+def remarks(tally: Tally) -> list[str]:
+    """What a reader must know before quoting the rate."""
+    said = []
+    if tally.errors or tally.missing:
+        said.append(
+            f"Incomplete: {tally.errors} ended in an error and {tally.missing} did not run. "
+            f"Counting those either way, the rate is {span(tally.bounds)}."
+        )
+    if tally.repeats:
+        said.append(f"{tally.repeats} repeated another episode exactly, and are not counted again.")
+    return said
+
+
+def _cells(tally: Tally) -> list[str]:
+    unscored = ("errors", "missing", "void", "unknown", "repeats")
+    others = ", ".join(
+        f"{kind}: {getattr(tally, kind)}" for kind in unscored if getattr(tally, kind)
+    )
+    interval = span(tally.interval) if tally.scored else "-"
+    return [f"{tally.successes}/{tally.scored}", percent(tally.rate), interval, others]

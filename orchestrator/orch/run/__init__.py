@@ -1,0 +1,1 @@
+"""The episode loop, and running many episodes at once."""

@@ -1,0 +1,1 @@
+"""The run folder: its manifest and its two parquet tables."""

@@ -1,0 +1,169 @@
+"""Turns a rollout into the rows that are stored."""
+
+import functools
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from google.protobuf import json_format
+from numpy.typing import NDArray
+
+from orch.plan.episodes import Episode
+from orch.run.rollout import Instant, Logged, Rollout, Step
+from orch.store import schema
+from orch.store.schema import StoredEpisode
+from orch_common.records import Scene, Started
+from orch_common.v1 import common_pb2, sim_pb2
+from orch_common.values import to_json
+
+Columns = dict[str, pa.Array]
+
+_STATUS = {
+    sim_pb2.VERDICT_SUCCESS: "success",
+    sim_pb2.VERDICT_FAILURE: "failure",
+    sim_pb2.VERDICT_VOID: "void",
+}
+
+
+def stored_episode(rollout: Rollout) -> StoredEpisode:
+    row = identity_columns(rollout.episode) | _outcome(rollout)
+    if rollout.started is None:
+        return StoredEpisode(row, pa.table({}))
+    world = _instant_columns(rollout.instants, rollout.started)
+    row |= {
+        f"final_{name}": world[name][-1].as_py() for name in schema.INSTANT.names if name in world
+    }
+    row |= _start_columns(rollout.started, rollout.steps)
+    steps = {name: column[:-1] for name, column in world.items()} | _step_columns(rollout.steps)
+    return StoredEpisode(row, pa.table(steps))
+
+
+def identity_columns(episode: Episode) -> dict[str, Any]:
+    return {
+        "episode_id": episode.id,
+        "policy": episode.policy,
+        "suite": episode.task.suite,
+        "task_id": episode.task.task_id,
+        "task_name": episode.task.name,
+        "init_index": episode.init_index,
+        "seed": episode.seed,
+        "policy_seed": episode.policy_seed,
+        "condition": episode.condition,
+        "instruction": episode.instruction,
+    }
+
+
+def _outcome(rollout: Rollout) -> dict[str, Any]:
+    finished = None if rollout.error is not None else rollout.finished
+    status = _STATUS.get(finished.verdict, "unknown") if finished else "error"
+    return {
+        "status": status,
+        "success": {"success": True, "failure": False}.get(status),
+        "success_after_settling": finished and finished.success_after_settling,
+        "note": (finished and finished.note) or None,
+        "error": rollout.error and rollout.error.encode(errors="replace").decode(),
+        "num_steps": len(rollout.steps),
+        "attempts": rollout.attempts,
+        "started_at": rollout.began,
+        "duration_s": rollout.duration_s,
+    }
+
+
+def _start_columns(started: Started, steps: Sequence[Step]) -> dict[str, Any]:
+    layout = started.layout and _layout_json(started.layout.SerializeToString())
+    if not started.start_hash:
+        return {"layout_json": layout}
+    trajectory = hashlib.sha256(started.start_hash.encode())
+    for step in steps:
+        action = step.action
+        trajectory.update(
+            action.tobytes() if isinstance(action, np.ndarray) else str(action).encode()
+        )
+    return {
+        "layout_json": layout,
+        "start_hash": started.start_hash,
+        "trajectory_hash": trajectory.hexdigest()[:32],
+    }
+
+
+@functools.lru_cache(maxsize=64)
+def _layout_json(serialised: bytes) -> str:
+    layout = common_pb2.Layout.FromString(serialised)
+    for body in layout.bodies:
+        body.ClearField("shapes")  # they would outweigh the rest of the episode's row
+    return to_json(json_format.MessageToDict(layout, preserving_proto_field_name=True))
+
+
+def _step_columns(steps: Sequence[Step]) -> Columns:
+    if not steps:
+        return {}
+    given = dict(zip(Step._fields, zip(*steps, strict=True), strict=True))
+    columns = _value_columns("action", given.pop("action"))
+    return columns | _plain_columns({"step": range(len(steps)), **given})
+
+
+def _instant_columns(instants: Sequence[Instant], started: Started) -> Columns:
+    times, states, frames, scenes, goals, sim_states = zip(*instants, strict=True)
+    columns = _value_columns("state", states)
+    columns |= _plain_columns({"time": times, "frames": frames, "sim_state": sim_states})
+    if started.layout is not None and all(scenes):
+        columns |= _scene_columns(scenes, started.layout)
+    if started.goals and all(goals):
+        columns["goals"] = _goal_column(goals, started.goals)
+    return columns
+
+
+def _plain_columns(columns: dict[str, Sequence[Any]]) -> Columns:
+    return {
+        name: pa.array(values, _TYPES[name])
+        for name, values in columns.items()
+        if any(value is not None for value in values)
+    }
+
+
+_TYPES = {field.name: field.type for field in schema.STEPS}
+
+
+def _value_columns(name: str, values: Sequence[Logged]) -> Columns:
+    vectors = [None if isinstance(value, str) else value for value in values]
+    texts = [value if isinstance(value, str) else None for value in values]
+    return _plain_columns({name: vectors, f"{name}_json": texts})
+
+
+def _scene_columns(scenes: Sequence[Scene], layout: common_pb2.Layout) -> Columns:
+    bodies = pa.array([body.name for body in layout.bodies], pa.string())
+    joints = pa.array([joint.name for joint in layout.joints], pa.string())
+    poses = np.concatenate([scene.poses for scene in scenes])
+    angles = np.concatenate([scene.joints for scene in scenes])
+    pairs = np.concatenate([scene.contacts for scene in scenes])
+    count = len(scenes)
+    placed = [_tiled(bodies, count), _vectors(poses[:, :3]), _vectors(poses[:, 3:])]
+    touching = [bodies.take(pairs[:, 0]), bodies.take(pairs[:, 1])]
+    return {
+        "objects": _lists(schema.OBJECT, placed, [len(bodies)] * count),
+        "joints": _lists(schema.JOINT, [_tiled(joints, count), angles], [len(joints)] * count),
+        "contacts": _lists(schema.CONTACT, touching, [len(scene.contacts) for scene in scenes]),
+    }
+
+
+def _goal_column(met: Sequence[Sequence[bool]], goals: Sequence[sim_pb2.Goal]) -> pa.Array:
+    predicates = pa.array([goal.predicate for goal in goals])
+    arguments = pa.array([goal.arguments[:] for goal in goals], pa.list_(pa.string()))
+    fields = [_tiled(predicates, len(met)), _tiled(arguments, len(met)), np.ravel(met).astype(bool)]
+    return _lists(schema.GOAL, fields, [len(goals)] * len(met))
+
+
+def _tiled(values: pa.Array, times: int) -> pa.Array:
+    return values.take(np.tile(np.arange(len(values)), times))
+
+
+def _vectors(rows: NDArray[np.float64]) -> pa.Array:
+    offsets = np.arange(len(rows) + 1, dtype=np.int32) * rows.shape[1]
+    return pa.ListArray.from_arrays(offsets, rows.ravel())
+
+
+def _lists(kind: pa.StructType, fields: Sequence[Any], lengths: Sequence[int]) -> pa.Array:
+    offsets = np.cumsum([0, *lengths], dtype=np.int32)
+    return pa.ListArray.from_arrays(offsets, pa.StructArray.from_arrays(fields, fields=list(kind)))

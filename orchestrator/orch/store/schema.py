@@ -1,0 +1,102 @@
+"""The columns of the two tables, which docs/results.md explains."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+FORMAT_VERSION = 1
+
+VECTOR = pa.list_(pa.float64())
+OBJECT = pa.struct([("name", pa.string()), ("position", VECTOR), ("quaternion", VECTOR)])
+JOINT = pa.struct([("name", pa.string()), ("value", pa.float64())])
+CONTACT = pa.struct([("a", pa.string()), ("b", pa.string())])
+GOAL = pa.struct(
+    [("predicate", pa.string()), ("arguments", pa.list_(pa.string())), ("met", pa.bool_())]
+)
+FRAME = pa.struct([("camera", pa.string()), ("checksum", pa.int64()), ("blank", pa.bool_())])
+
+# In both tables. The writer copies them from the episode's row to its steps.
+SHARED = pa.schema(
+    [
+        ("episode_id", pa.string()),
+        ("policy", pa.string()),
+        ("suite", pa.string()),
+        ("task_id", pa.int64()),
+        ("init_index", pa.int64()),
+        ("seed", pa.int64()),
+        ("condition", pa.string()),
+        ("instruction", pa.string()),
+        ("success", pa.bool_()),
+        ("terminal_failure", pa.string()),
+    ]
+)
+
+# The world at one instant: before the action in a step's row, and as final_* in an episode's.
+INSTANT = pa.schema(
+    [
+        ("state", VECTOR),
+        ("state_json", pa.string()),
+        ("objects", pa.list_(OBJECT)),
+        ("joints", pa.list_(JOINT)),
+        ("contacts", pa.list_(CONTACT)),
+        ("goals", pa.list_(GOAL)),
+        ("sim_state", VECTOR),
+    ]
+)
+
+EPISODES = pa.schema(
+    [
+        *SHARED,
+        ("status", pa.string()),
+        ("error", pa.string()),
+        ("num_steps", pa.int64()),
+        ("task_name", pa.string()),
+        ("start_hash", pa.string()),
+        ("trajectory_hash", pa.string()),
+        ("policy_seed", pa.int64()),
+        ("success_after_settling", pa.bool_()),
+        ("note", pa.string()),
+        *(field.with_name(f"final_{field.name}") for field in INSTANT),
+        ("layout_json", pa.string()),
+        ("failure_step", pa.int64()),
+        ("failure_evidence", pa.string()),
+        ("progress", pa.float64()),
+        ("harness_faults", pa.list_(pa.string())),
+        ("labeller_version", pa.int64()),
+        ("reused_from", pa.string()),
+        ("metadata_json", pa.string()),
+        ("attempts", pa.int64()),
+        ("started_at", pa.float64()),
+        ("duration_s", pa.float64()),
+    ]
+)
+
+STEPS = pa.schema(
+    [
+        *SHARED,
+        ("step", pa.int64()),
+        ("time", pa.float64()),
+        *INSTANT,
+        ("frames", pa.list_(FRAME)),
+        ("action", VECTOR),
+        ("action_json", pa.string()),
+        ("reward", pa.float64()),
+        ("done", pa.bool_()),
+        ("debug_json", pa.string()),
+        ("info_json", pa.string()),
+        ("latency_ms", pa.float64()),
+        ("sim_ms", pa.float64()),
+    ]
+)
+
+# The only columns that may differ between two runs of one deterministic sweep.
+TIMINGS = frozenset({"attempts", "started_at", "duration_s", "latency_ms", "sim_ms"})
+
+
+@dataclass(slots=True)
+class StoredEpisode:
+    """One episode on its way into, or out of, the store. A column that is left out is null."""
+
+    row: dict[str, Any]  # by the names of EPISODES
+    steps: pa.Table  # columns of STEPS; those of SHARED are not needed

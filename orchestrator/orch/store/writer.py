@@ -1,0 +1,204 @@
+"""Writes a run folder so that a committed episode survives any crash."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from filelock import FileLock, Timeout
+
+from orch.store import schema
+from orch.store.manifest import Manifest
+from orch.store.reader import MANIFEST, Run
+from orch.store.schema import StoredEpisode
+from orch_common.errors import BadInputError, SetupError
+
+# Fast episodes share files. None waits longer than this for its commit, plus the time to write.
+_COMMIT_INTERVAL_S = 0.8
+_MAX_GROUP_BYTES = 32 << 20
+_LOCK, _PARTIAL, _ABANDONED = ".lock", ".partial", "abandoned"
+_MAX_OBSTACLES_SHOWN = 10
+
+
+def require_usable(path: Path, resume: bool) -> None:
+    """A run goes into a new or empty folder. An existing run takes `resume`."""
+    if (path / MANIFEST).exists():
+        if not resume:
+            raise BadInputError(
+                f"{path} already holds a run. Add --resume, or choose another --out."
+            )
+    elif path.exists() and not _is_unused(path):
+        raise BadInputError(f"{path} exists and is not a run folder. Choose another --out.")
+
+
+def _is_unused(path: Path) -> bool:
+    return path.is_dir() and all(each.name in (_LOCK, _PARTIAL) for each in path.iterdir())
+
+
+class RunWriter:
+    """The only writer of its folder. Leaving the `with` block commits whatever is waiting."""
+
+    def __init__(self, path: Path, manifest: Manifest, resume: bool = False) -> None:
+        self.path = path
+        # The ids of the episodes that earlier attempts committed.
+        self.resumed: set[str] = set()
+        require_usable(path, resume)
+        self._folder_lock = _lock_folder(path)
+        try:
+            with _writing(path):
+                self._prepare(manifest, resume)
+        except BaseException:
+            self._folder_lock.release()
+            raise
+        self._waiting: list[StoredEpisode] = []
+        self._waiting_bytes = 0
+        self._failure: Exception | None = None
+        self._lock = threading.Lock()
+        self._closed = threading.Event()
+        self._timer = threading.Thread(target=self._commit_regularly, daemon=True)
+        self._timer.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._closed.set()
+        self._timer.join()
+        try:
+            self.commit()
+        finally:
+            self._folder_lock.release()
+
+    def add(self, episode: StoredEpisode) -> None:
+        if self._failure is not None:
+            raise self._failure
+        episode.row["num_steps"] = len(episode.steps)
+        with self._lock:
+            self._waiting.append(episode)
+            self._waiting_bytes += episode.steps.get_total_buffer_size()
+        if self._waiting_bytes > _MAX_GROUP_BYTES:
+            self.commit()
+
+    def commit(self) -> None:
+        with self._lock, _writing(self.path):
+            # Errors get files of their own, which resuming sets aside whole.
+            for errors in (False, True):
+                group = [each for each in self._waiting if _is_error(each) == errors]
+                if group:
+                    self._write_group(group)
+                    self._waiting = [each for each in self._waiting if _is_error(each) != errors]
+            self._waiting_bytes = 0
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        with _writing(self.path), _appearing(self.path, MANIFEST) as file:
+            file.write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        self.manifest = manifest
+
+    def _commit_regularly(self) -> None:
+        while not self._closed.wait(_COMMIT_INTERVAL_S):
+            try:
+                self.commit()
+            except Exception as error:  # noqa: BLE001 - raised again by the next `add`
+                self._failure = error
+                return
+
+    def _write_group(self, group: Sequence[StoredEpisode]) -> None:
+        name = f"{time.time_ns():020d}.parquet"
+        rows = pa.Table.from_pylist([each.row for each in group], schema.EPISODES)
+        # Steps first: the episode's row is the commit.
+        for table, content in (("steps", _steps_table(group, rows)), ("episodes", rows)):
+            with _appearing(self.path, f"{table}/{name}") as file:
+                pq.write_table(content, file, compression="zstd")
+
+    def _prepare(self, manifest: Manifest, resume: bool) -> None:
+        require_usable(self.path, resume)  # again, now that nobody else can be writing
+        (self.path / _PARTIAL).mkdir(exist_ok=True)
+        if (self.path / MANIFEST).exists():
+            run = Run(self.path)
+            _require_same_run(run, manifest)
+            manifest = manifest.model_copy(update={"created": run.manifest.created})
+            self._keep_committed(run)
+        self.write_manifest(manifest)
+        for table in ("episodes", "steps"):
+            (self.path / table).mkdir(exist_ok=True)
+
+    def _keep_committed(self, run: Run) -> None:
+        kept = set()
+        for group in run.groups():
+            rows = run.read("episodes", group, ["episode_id", "status"]).to_pydict()
+            if "error" in rows["status"] or not (self.path / "steps" / group).exists():
+                self._abandon(self.path / "episodes" / group)
+            else:
+                kept.add(group)
+                self.resumed.update(rows["episode_id"])
+        for file in (self.path / "steps").glob("*.parquet"):
+            if file.name not in kept:
+                self._abandon(file)
+        for file in (self.path / _PARTIAL).iterdir():
+            file.unlink()
+
+    def _abandon(self, file: Path) -> None:
+        folder = self.path / _ABANDONED / file.parent.name
+        folder.mkdir(parents=True, exist_ok=True)
+        file.replace(folder / file.name)
+
+
+def _is_error(episode: StoredEpisode) -> bool:
+    return bool(episode.row["status"] == "error")
+
+
+def _steps_table(group: Sequence[StoredEpisode], rows: pa.Table) -> pa.Table:
+    own = pa.concat_tables([each.steps for each in group], promote_options="permissive")
+    owners = np.repeat(np.arange(len(rows)), rows["num_steps"].to_numpy())
+    given = dict(zip(own.column_names, own.combine_chunks().columns, strict=True))
+    given |= {name: rows[name].take(owners) for name in schema.SHARED.names}
+    columns = [given.get(field.name, pa.nulls(len(owners), field.type)) for field in schema.STEPS]
+    return pa.table(columns, schema=schema.STEPS)
+
+
+def _require_same_run(run: Run, manifest: Manifest) -> None:
+    if obstacles := list(run.manifest.obstacles_to_resuming(manifest)):
+        listed = "".join(f"\n  {each}" for each in obstacles[:_MAX_OBSTACLES_SHOWN])
+        raise BadInputError(
+            f"{run.path} cannot be resumed like this:{listed}\nChoose another --out."
+        )
+
+
+def _lock_folder(path: Path) -> FileLock:
+    lock = FileLock(path / _LOCK, thread_local=False)
+    with _writing(path):
+        path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise BadInputError(f"Another orch is writing to {path}.") from None
+    return lock
+
+
+@contextmanager
+def _appearing(run: Path, name: str) -> Iterator[Path]:
+    """A path to write, outside the globs. The file then appears whole, under `name`."""
+    partial = run / _PARTIAL / f"{name.replace('/', '-')}.tmp"
+    try:
+        yield partial
+        with partial.open("rb") as file:
+            os.fsync(file.fileno())
+        partial.replace(run / name)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SetupError(
+            f"Cannot write to {path}: {error.strerror or error}. What was stored is safe."
+        ) from error
