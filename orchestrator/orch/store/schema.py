@@ -16,6 +16,32 @@ GOAL = pa.struct(
 )
 FRAME = pa.struct([("camera", pa.string()), ("checksum", pa.int64()), ("blank", pa.bool_())])
 
+# Where a dataset keeps one step's picture. In a video: `time` in seconds, or frame `index` where
+# the video's clock is not to be trusted. In an HDF5 or parquet file: row `index` of `key`.
+IMAGE = pa.struct(
+    [
+        ("camera", pa.string()),
+        ("path", pa.string()),
+        ("time", pa.float64()),
+        ("key", pa.string()),
+        ("index", pa.int64()),
+    ]
+)
+# How to make a stored picture upright RGB. It is view `tile` of `tiles`, stacked top to bottom.
+CAMERA = pa.struct(
+    [
+        ("name", pa.string()),
+        ("upside_down", pa.bool_()),
+        ("bgr", pa.bool_()),
+        ("tile", pa.int64()),
+        ("tiles", pa.int64()),
+    ]
+)
+# One element of the action, from 0, that drives a gripper.
+GRIPPER = pa.struct([("index", pa.int64()), ("high_closes", pa.bool_())])
+SIGNAL = pa.struct([("name", pa.string()), ("values", VECTOR)])
+NAMES = pa.list_(pa.string())
+
 # In both tables. The writer copies them from the episode's row to its steps.
 SHARED = pa.schema(
     [
@@ -69,6 +95,21 @@ EPISODES = pa.schema(
         ("attempts", pa.int64()),
         ("started_at", pa.float64()),
         ("duration_s", pa.float64()),
+        # Of an ingested episode. For rollouts, the manifest says the same.
+        ("source", pa.string()),
+        ("source_path", pa.string()),
+        ("split", pa.string()),
+        ("robot", pa.string()),
+        ("control_hz", pa.float64()),
+        ("action_kind", pa.string()),
+        ("action_names", NAMES),
+        ("action_units", NAMES),
+        ("action_rotation", pa.string()),
+        ("state_names", NAMES),
+        ("state_units", NAMES),
+        ("state_rotation", pa.string()),
+        ("grippers", pa.list_(GRIPPER)),
+        ("cameras", pa.list_(CAMERA)),
     ]
 )
 
@@ -87,6 +128,8 @@ STEPS = pa.schema(
         ("info_json", pa.string()),
         ("latency_ms", pa.float64()),
         ("sim_ms", pa.float64()),
+        ("images", pa.list_(IMAGE)),
+        ("signals", pa.list_(SIGNAL)),
     ]
 )
 

@@ -10,6 +10,7 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
@@ -22,6 +23,7 @@ from orch_common.errors import BadInputError, SetupError
 # Fast episodes share files. None waits longer than this for its commit, plus the time to write.
 _COMMIT_INTERVAL_S = 0.8
 _MAX_GROUP_BYTES = 32 << 20
+_STEP_OVERHEAD_BYTES = 400  # of the shared and null columns, which are added when it is written
 _LOCK, _PARTIAL, _ABANDONED = ".lock", ".partial", "abandoned"
 _MAX_OBSTACLES_SHOWN = 10
 
@@ -82,6 +84,7 @@ class RunWriter:
         with self._lock:
             self._waiting.append(episode)
             self._waiting_bytes += episode.steps.get_total_buffer_size()
+            self._waiting_bytes += _STEP_OVERHEAD_BYTES * len(episode.steps)
         if self._waiting_bytes > _MAX_GROUP_BYTES:
             self.commit()
 
@@ -157,7 +160,10 @@ def _steps_table(group: Sequence[StoredEpisode], rows: pa.Table) -> pa.Table:
     own = pa.concat_tables([each.steps for each in group], promote_options="permissive")
     owners = np.repeat(np.arange(len(rows)), rows["num_steps"].to_numpy())
     given = dict(zip(own.column_names, own.combine_chunks().columns, strict=True))
-    given |= {name: rows[name].take(owners) for name in schema.SHARED.names}
+    shared = {name: rows[name].take(owners) for name in schema.SHARED.names}
+    if "instruction" in given:  # in a dataset it can change within an episode
+        shared["instruction"] = pc.coalesce(given["instruction"], shared["instruction"])
+    given |= shared
     columns = [given.get(field.name, pa.nulls(len(owners), field.type)) for field in schema.STEPS]
     return pa.table(columns, schema=schema.STEPS)
 
