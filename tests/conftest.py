@@ -1,0 +1,26 @@
+"""Loaded in every environment that runs tests, so it imports nothing of ours."""
+
+import ctypes.util
+import importlib.util
+import os
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+# A developer's own containers must not answer the tests' sweeps.
+os.environ["ORCH_COMPOSE_PROJECT"] = ""
+
+# A service's tests need its own environment, which is one that has no orchestrator.
+collect_ignore = ["services"] if importlib.util.find_spec("orch") else []
+
+
+def pytest_collection_modifyitems(config, items):
+    if not (SHARED / "data").is_dir():
+        config.hook.pytest_deselected(items=[i for i in items if i.get_closest_marker("shared")])
+        items[:] = [item for item in items if not item.get_closest_marker("shared")]
+    if not os.environ.get("CI") and not ctypes.util.find_library("EGL"):
+        for item in items:
+            if item.get_closest_marker("opengl"):
+                item.add_marker(pytest.mark.skip(reason="no OpenGL; `orch doctor` has the fix"))

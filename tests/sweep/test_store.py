@@ -1,0 +1,149 @@
+import errno
+import json
+import signal
+
+import duckdb
+import pandas as pd
+import polars as pl
+import pyarrow.parquet as pq
+import pytest
+from scipy.stats import binomtest
+
+import orch
+from orch.analyse.rates import exact_interval
+from orch.store.writer import RunWriter
+from tests import support
+from tests.support import orch_in_background, rows, wait_until
+from tests.toy import LineSim, Walker
+
+TOY = ["sweep", "--sim", "tests.toy:LineSim", "--policy", "random"]
+SLOW = ["--sim-option", "pause_s=0.1", "--episodes", 20]
+
+
+def test_the_plain_globs_open_in_duckdb_polars_and_pandas(sweep, run):
+    sweep(episodes=2)
+    sweep(episodes=4, resume=True, policy={"Walker": Walker()})
+    for table, count in (("episodes", 12), ("steps", 42)):
+        glob = str(run / table / "*.parquet")
+        assert len(duckdb.read_parquet(glob)) == count
+        assert len(pl.read_parquet(glob)) == count
+        assert len(pd.read_parquet(run / table)) == count
+
+
+def test_an_existing_run_needs_resume(sweep):
+    sweep()
+    with pytest.raises(orch.BadInputError, match="--resume"):
+        sweep()
+
+
+@pytest.mark.parametrize(
+    ("change", "difference"),
+    [
+        ({"policy_option": "speed=0.5"}, "policy Walker: details.speed was None, is now '0.5'"),
+        ({"policy": "random"}, "the policies were Walker, and are now random"),
+        ({"sim": LineSim(build="2")}, "simulator: details.build was '1', is now '2'"),
+        ({"max_steps": 9}, "line: max_steps was 10, is now 9"),
+        ({"seed": 8}, "protocol: seed was 7, is now 8"),
+        ({"episodes": 2}, "episodes 0 to 3 of line task 0"),
+    ],
+)
+def test_resuming_something_else_is_refused_by_name(sweep, run, change, difference):
+    sweep(policy=Walker)
+    before = (run / "manifest.json").read_text(), rows(run)
+    with pytest.raises(orch.BadInputError, match=difference):
+        sweep(**{"policy": Walker, "resume": True} | change)
+    assert ((run / "manifest.json").read_text(), rows(run)) == before
+
+
+def test_another_chunk_length_or_checkpoint_is_another_policy(sweep, tmp_path):
+    sweep(policy="random", policy_option="chunk=2")
+    with pytest.raises(orch.BadInputError, match="chunk was '2', is now '3'"):
+        sweep(policy="random", policy_option="chunk=3", resume=True)
+    trained, out = Walker(), tmp_path / "trained"
+    trained.checkpoint = tmp_path / "latest.pt"
+    trained.checkpoint.write_text("epoch 1")
+    sweep(policy=trained, out=out)
+    trained.checkpoint.write_text("epoch 2")
+    with pytest.raises(orch.BadInputError, match="checkpoint was"):
+        sweep(policy=trained, out=out, resume=True)
+
+
+def test_resuming_runs_errors_again_and_keeps_the_attempts_outside_the_globs(sweep, run, tmp_path):
+    broken = {1}
+
+    def policy(seen):
+        return [1 / (seen.start.init_index not in broken), 0]
+
+    assert sweep(policy=policy).tally.errors == 3
+    broken.clear()
+    assert sweep(policy=policy, resume=True).complete
+    sweep(policy=policy, out=tmp_path / "clean")
+    assert rows(run, "steps") == rows(tmp_path / "clean", "steps")
+    assert len(rows(run / "abandoned")) == 3
+
+
+def test_steps_without_a_row_are_missing_and_are_run_again(sweep, run):
+    sweep()
+    whole = rows(run), rows(run, "steps")
+    next((run / "episodes").iterdir()).unlink()
+    assert not orch.summarise(orch.Run(run)).complete
+    assert sweep(resume=True).complete
+    assert (rows(run), rows(run, "steps")) == whole
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_sweep_resumes_to_the_same_rows(sweep, run, tmp_path, ending):
+    with orch_in_background(*TOY, *SLOW, "--out", run) as process:
+        wait_until(lambda: rows(run))
+        process.send_signal(ending)
+        _, said = process.communicate()
+    if ending != signal.SIGKILL:
+        assert process.returncode == 3
+        assert f"orch sweep --out '{run}' --resume" in said and "Traceback" not in said
+    assert 0 < len(rows(run)) < 60
+    sweep(policy="random", episodes=20, resume=True)
+    sweep(policy="random", episodes=20, out=tmp_path / "whole")
+    for table in ("episodes", "steps"):
+        assert rows(run, table) == rows(tmp_path / "whole", table)
+
+
+def test_resume_alone_takes_the_stored_settings(run):
+    support.orch(*TOY, "--episodes", 2, "--seed", 3, "--out", run, "--resume")
+    whole = rows(run)
+    next((run / "episodes").iterdir()).unlink()
+    support.orch("sweep", "--out", run, "--resume")
+    assert rows(run) == whole
+
+
+def test_two_sweeps_cannot_write_one_folder(sweep, run):
+    manifest = sweep().manifest
+    with RunWriter(run, manifest, resume=True), pytest.raises(orch.BadInputError, match="Another"):
+        sweep(resume=True)
+
+
+def test_a_full_disk_is_named_and_loses_nothing_stored(sweep, run, monkeypatch):
+    def no_room(table, file, **options):
+        file.write_bytes(b"PAR1")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    sweep(episodes=2)
+    stored = rows(run, "steps")
+    with monkeypatch.context() as patched:
+        patched.setattr(pq, "write_table", no_room)
+        with pytest.raises(orch.SetupError, match="No space left"):
+            sweep(resume=True)
+    assert rows(run, "steps") == stored
+    assert sweep(resume=True).complete
+
+
+def test_a_run_from_a_newer_version_is_refused(sweep, run):
+    sweep()
+    (run / "manifest.json").write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(orch.BadInputError, match="newer orch"):
+        orch.Run(run)
+
+
+@pytest.mark.parametrize(("successes", "trials"), [(0, 1), (0, 50), (35, 50), (50, 50), (499, 500)])
+def test_intervals_are_clopper_pearson(successes, trials):
+    expected = binomtest(successes, trials).proportion_ci(method="exact")
+    assert exact_interval(successes, trials) == pytest.approx(tuple(expected), abs=1e-9)
