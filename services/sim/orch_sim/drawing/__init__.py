@@ -1,0 +1,1 @@
+"""Camera frames, with the very pixels that MuJoCo draws."""

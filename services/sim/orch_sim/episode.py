@@ -1,0 +1,122 @@
+"""One episode of the Panda arm, under OpenVLA's protocol."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+
+import numpy as np
+
+from orch_common import wire
+from orch_common.errors import BadInputError
+from orch_common.interfaces import SimEpisode
+from orch_common.records import Finished, Observation, Snapshot, Started, Transition
+from orch_common.v1 import sim_pb2
+from orch_common.values import Image, Value, Vector, as_vector
+from orch_sim.physics.arm import SUBSTEP_S, SUBSTEPS, initial_targets
+from orch_sim.physics.control import JOINTS
+from orch_sim.physics.saved import SavedState
+from orch_sim.suites import SETTLE_STEPS
+from orch_sim.worlds.world import World
+
+MAX_DELAY_S = 60.0
+_STILL_AND_OPEN = np.array([0, 0, 0, 0, 0, 0, -1.0])
+_STEPS_TO_OPEN = 10
+_MAX_STEPS_TO_REST = 40
+_REST_SPEED = 0.01  # metres or radians a second
+_HASH_DECIMALS = 9  # sines can differ in their last bit between processors
+
+# Draws a `sim_state` with the episode's cameras.
+Draw = Callable[[Vector], Mapping[str, Image]]
+
+
+class PandaEpisode(SimEpisode):
+    """Runs on from the start that `world` is in. Between calls, others may use the world."""
+
+    def __init__(self, world: World, reset: sim_pb2.Reset, draw: Draw) -> None:
+        self._world, self._draw = world, draw
+        self._lamps = np.array(world.lamps, np.int64)
+        self._max_steps = reset.max_steps
+        self._steps = 0
+        self._substeps = -SETTLE_STEPS * SUBSTEPS
+        self._succeeded = self._over = False
+        self.held = ExitStack()
+        start_hash = _start_hash(world)
+        self._targets = initial_targets(world.env.robots[0].controller)
+        for step in range(SETTLE_STEPS):
+            self._last = self._advance(_STILL_AND_OPEN, first=step == 0)
+        self._saved = SavedState(world.model, world.data)
+        self.started = Started(self._with_images(), start_hash, world.scene.layout, world.goals)
+
+    def step(self, actions: Sequence[Value], delay_s: float = 0.0) -> Sequence[Transition]:
+        vectors = self._checked(actions, delay_s)
+        self._saved.restore()
+        if substeps := round(delay_s / SUBSTEP_S):
+            self._world.arm.hold(self._targets, substeps)
+            self._substeps += substeps
+        transitions = []
+        for action in vectors:
+            transitions.append(self._transition(action))
+            if self._over:
+                break
+        self._saved.save()
+        if not self._over:
+            transitions[-1].snapshot = self._with_images()
+        return transitions
+
+    def finish(self) -> Finished:
+        self._over = True
+        if not self._succeeded:
+            return Finished(self._last, sim_pb2.VERDICT_FAILURE)
+        holds = self._holds_at_rest() if self._world.success_outlasts_grip else None
+        return Finished(self._last, sim_pb2.VERDICT_SUCCESS, holds)
+
+    def close(self) -> None:
+        self.held.close()
+
+    def _checked(self, actions: Sequence[Value], delay_s: float) -> list[Vector]:
+        if self._over:
+            raise BadInputError("The episode is over, and takes no more steps.")
+        if not 0 <= delay_s <= MAX_DELAY_S:
+            raise BadInputError(f"A delay must be 0 to {MAX_DELAY_S:g} seconds, not {delay_s}.")
+        wire.check_chunk_length(len(actions))
+        return [as_vector(action, len(_STILL_AND_OPEN), "action") for action in actions]
+
+    def _transition(self, action: Vector) -> Transition:
+        self._last = self._advance(action)
+        self._steps += 1
+        self._succeeded = all(self._last.goals)
+        self._over = self._succeeded or self._steps == self._max_steps
+        return Transition(self._last, float(self._succeeded), self._over)
+
+    def _advance(self, action: Vector, first: bool = False) -> Snapshot:
+        """As in stock, sensors are read one substep before the goals are."""
+        world = self._world
+        seen = world.arm.begin_step(self._targets, action, first)
+        observation = Observation(world.arm.state(), scene=world.scene.read())
+        sim_state = np.concatenate([seen, world.model.site_rgba[self._lamps, 3]])
+        world.arm.end_step(self._targets, action)
+        self._substeps += SUBSTEPS
+        return Snapshot(observation, round(self._substeps * SUBSTEP_S, 6), world.judge(), sim_state)
+
+    def _with_images(self) -> Snapshot:
+        last, seen = self._last, self._last.observation
+        assert last.sim_state is not None
+        observation = Observation(seen.state, self._draw(last.sim_state), seen.scene)
+        return Snapshot(observation, last.time, last.goals, last.sim_state)
+
+    def _holds_at_rest(self) -> bool:
+        self._saved.restore()
+        object_speeds = self._world.data.qvel[JOINTS + 2 :]
+        for step in range(1, _MAX_STEPS_TO_REST + 1):
+            goals = self._advance(_STILL_AND_OPEN).goals
+            if step >= _STEPS_TO_OPEN and np.abs(object_speeds).max() < _REST_SPEED:
+                break
+        return all(goals)
+
+
+def _start_hash(world: World) -> str:
+    """The model's body poses are where the fixtures are."""
+    parts = [world.data.qpos, world.data.qvel, world.model.body_pos, world.model.body_quat]
+    # Adding 0.0 turns -0.0 into 0.0.
+    numbers = np.concatenate(parts, axis=None).round(_HASH_DECIMALS) + 0.0
+    return hashlib.sha256(numbers.tobytes()).hexdigest()[:16]

@@ -1,0 +1,26 @@
+"""The server's launch options."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from orch_common.errors import BadInputError
+from orch_common.interfaces import Sim
+
+
+@dataclass(frozen=True)
+class Options:
+    # Worker processes; 0 for one on each usable core, as far as memory allows.
+    workers: int = 0
+    # Folders of a user's own BDDL tasks. Each becomes a suite named after it.
+    bddl: tuple[Path, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.workers < 0:
+            raise BadInputError(f"The option 'workers' must be 0 or more, not {self.workers}.")
+
+
+def build_sim(options: Options) -> Sim:
+    """Only workers call this, so the process that serves gRPC never loads MuJoCo."""
+    from orch_sim.sim import PandaSim
+
+    return PandaSim(options.bddl)

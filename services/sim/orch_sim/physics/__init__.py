@@ -1,0 +1,1 @@
+"""Steps the arm and its world as robosuite does, in a fraction of the time."""

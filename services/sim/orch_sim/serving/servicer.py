@@ -1,0 +1,60 @@
+"""The Sim service. It passes answers on as the workers serialised them."""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator
+
+from orch_common.errors import BadInputError
+from orch_common.servicers import Servicer, SimServicer
+from orch_common.v1 import common_pb2, sim_pb2
+from orch_sim.options import Options
+from orch_sim.serving import link
+from orch_sim.serving.capacity import default_workers
+from orch_sim.serving.pool import EPISODES_PER_WORKER, Pool
+
+
+class PoolServicer(Servicer):
+    service = SimServicer.service
+
+    def __init__(self, options: Options) -> None:
+        workers = options.workers or default_workers()
+        self.pool = Pool(options, workers)
+        with contextlib.ExitStack() as on_error:
+            on_error.callback(self.close)
+            self._description = self.pool.description()
+            on_error.pop_all()
+        self._description.workers = workers
+        self._description.max_episodes = workers * EPISODES_PER_WORKER
+
+    def describe(self, request: common_pb2.DescribeRequest) -> sim_pb2.SimDescription:
+        return self._description
+
+    def episode(self, requests: Iterator[sim_pb2.EpisodeRequest]) -> Iterator[bytes]:
+        first = next(requests, None)
+        if first is None:
+            return
+        if not first.HasField("reset"):
+            raise BadInputError("An episode must begin with a reset.")
+        with self._stream(first.reset) as ask:
+            for request in itertools.chain([first], requests):
+                answer = ask(link.EPISODE + request.SerializeToString())
+                if request.HasField("finish"):
+                    break
+                yield answer
+            else:
+                return
+        # The worker is free by now, so the client's next episode can go to it.
+        yield answer
+
+    def render(self, request: sim_pb2.RenderRequest) -> Iterator[bytes]:
+        with self._stream(request.reset) as ask:
+            for index in range(len(request.states)):
+                yield ask(link.NEXT_FRAME if index else link.RENDER + request.SerializeToString())
+
+    def close(self) -> None:
+        self.pool.close()
+
+    @contextlib.contextmanager
+    def _stream(self, reset: sim_pb2.Reset) -> Iterator[Callable[[bytes], bytes]]:
+        with self.pool.worker_for((reset.suite, reset.task_id)) as worker, worker.stream() as ask:
+            yield ask

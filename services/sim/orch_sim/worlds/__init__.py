@@ -1,0 +1,1 @@
+"""A task as LIBERO or robosuite defines it: its model, starts and goals."""
