@@ -26,9 +26,15 @@ _NOTICE = "notice: "
 class LocalService:
     """Dies with this process, however that ends."""
 
-    def __init__(self, service: Service, options: Mapping[str, str], progress: Progress) -> None:
+    def __init__(
+        self,
+        service: Service,
+        options: Mapping[str, str],
+        progress: Progress,
+        suites: Sequence[str] = (),
+    ) -> None:
         self._name, self._progress = service.folder, progress
-        self._command, self._variables = _command(service, options, progress)
+        self._command, self._variables = _command(service, options, suites, progress)
         short = len(os.fsencode(tempfile.gettempdir())) <= _MAX_SOCKET_FOLDER_BYTES
         self._folder = tempfile.mkdtemp(prefix="orch-", dir=None if short else "/tmp")
         self.address = f"unix:{self._folder}/socket"
@@ -98,16 +104,16 @@ def download(
     service: Service, options: Mapping[str, str], suites: Sequence[str], progress: Progress
 ) -> None:
     """Build the service's environment, and have it fetch its weights for those suites."""
-    command, variables = _command(service, options, progress)
-    variables["ORCH_SUITES"] = ",".join(suites)
+    command, variables = _command(service, options, suites, progress)
     if subprocess.run([*command, "--download-only"], env=variables, stdout=2).returncode:
         raise SetupError(f"{service.folder} could not download what it needs.")
 
 
 def _command(
-    service: Service, options: Mapping[str, str], progress: Progress
+    service: Service, options: Mapping[str, str], suites: Sequence[str], progress: Progress
 ) -> tuple[list[str | Path], dict[str, str]]:
     folder = service_folder(service)
     words = shlex.join(f"{key}={value}" for key, value in options.items())
-    variables = service_variables(folder) | {"ORCH_OPTIONS": words, "PYTHONUNBUFFERED": "1"}
+    variables = service_variables(folder) | {"ORCH_OPTIONS": words, "ORCH_SUITES": ",".join(suites)}
+    variables["PYTHONUNBUFFERED"] = "1"
     return [environment(folder, progress.say), "-m", service.package], variables

@@ -42,6 +42,7 @@ class Target:
     source: Any  # a name, an address, "module:object", or the object itself
     label: str = ""  # empty until the server has said its name
     options: Mapping[str, str] = field(default_factory=dict)
+    suites: tuple[str, ...] = ()  # so that a service can fetch their weights as it loads
 
     @property
     def name(self) -> str:
@@ -55,7 +56,10 @@ def sim_target(config: SweepConfig) -> Target:
 
 
 def policy_targets(config: SweepConfig) -> list[Target]:
-    targets = [_policy_target(entry) for entry in config.policy or [DEFAULT_POLICY]]
+    targets = [
+        replace(_policy_target(entry), suites=tuple(config.suite))
+        for entry in config.policy or [DEFAULT_POLICY]
+    ]
     labels = [target.label for target in targets if target.label]
     require_distinct(labels)
     owners = {key: _owner(key, labels) for key in config.policy_option}

@@ -1,5 +1,6 @@
 """The closing table of a sweep."""
 
+from orch.analyse.published import published_rate
 from orch.analyse.rates import Score, Summary, Tally
 from orch.plan.episodes import TRUE_TEXT
 from orch.present.terminal import show, show_table
@@ -13,7 +14,7 @@ def show_summary(summary: Summary) -> None:
         rows.append(["", "all", *_cells(score.tally)])
         headers = [">task", "instruction", ">success", ">rate", ">95% interval", ""]
         show_table(heading(score), headers, rows, total=True)
-        for remark in remarks(score.tally):
+        for remark in (*remarks(score.tally), *published_remark(summary, score)):
             show(remark)
     for error, count in list(summary.errors.items())[:_MAX_ERRORS_SHOWN]:
         show(f"Error in {count} episode{'s' * (count != 1)}: {error}")
@@ -45,6 +46,13 @@ def remarks(tally: Tally) -> list[str]:
     if tally.repeats:
         said.append(f"{tally.repeats} repeated another episode exactly, and are not counted again.")
     return said
+
+
+def published_remark(summary: Summary, score: Score) -> list[str]:
+    found = published_rate(summary.manifest, score.policy, score.suite, score.condition)
+    if found is None:
+        return []
+    return [f"Published for this checkpoint and protocol: {percent(found.rate)} ({found.source})."]
 
 
 def _cells(tally: Tally) -> list[str]:

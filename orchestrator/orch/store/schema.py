@@ -15,6 +15,15 @@ GOAL = pa.struct(
     [("predicate", pa.string()), ("arguments", pa.list_(pa.string())), ("met", pa.bool_())]
 )
 FRAME = pa.struct([("camera", pa.string()), ("checksum", pa.int64()), ("blank", pa.bool_())])
+EVENT = pa.struct([("step", pa.int64()), ("kind", pa.string()), ("subject", pa.string())])
+# At most 80 evenly spaced samples, for plots.
+SKETCH = pa.struct(
+    [
+        ("subject", pa.string()),
+        ("opening_mm", pa.list_(pa.int32())),
+        ("height_mm", pa.list_(pa.int32())),
+    ]
+)
 
 # Where a dataset keeps one step's picture. In a video: `time` in seconds, or frame `index` where
 # the video's clock is not to be trusted. In an HDF5 or parquet file: row `index` of `key`.
@@ -88,6 +97,8 @@ EPISODES = pa.schema(
         ("failure_step", pa.int64()),
         ("failure_evidence", pa.string()),
         ("progress", pa.float64()),
+        ("events", pa.list_(EVENT)),
+        ("sketch", SKETCH),
         ("harness_faults", pa.list_(pa.string())),
         ("labeller_version", pa.int64()),
         ("reused_from", pa.string()),
