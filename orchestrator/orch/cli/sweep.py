@@ -45,7 +45,7 @@ def command(
 ) -> None:
     """Evaluate policies on a suite of tasks, and store every step."""
     import orch
-    from orch.settings import read_settings_file
+    from orch_common.settings import read_settings_file
 
     filed = read_settings_file(config) if config else {}
     settings = {str(key).replace("-", "_"): value for key, value in filed.items()}

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from orch.settings import Settings
 from orch_common.options import parse_pairs
+from orch_common.settings import Settings
 
 _RANGE = re.compile(r"([0-9]{1,5})(?:\s*-\s*([0-9]{1,5}))?")
 _MAX_INDEX = 2**31 - 1

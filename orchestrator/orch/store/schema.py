@@ -1,5 +1,6 @@
 """The columns of the two tables, which docs/results.md explains."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -154,3 +155,6 @@ class StoredEpisode:
 
     row: dict[str, Any]  # by the names of EPISODES
     steps: pa.Table  # columns of STEPS; those of SHARED are not needed
+    # Only for an episode too long to hold in memory: `steps` is then just its beginning, the rest
+    # can be read from here once, and row["num_steps"] counts them all.
+    later_steps: Iterator[pa.Table] | None = None

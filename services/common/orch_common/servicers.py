@@ -1,6 +1,6 @@
 """A Sim or Policy object behind its gRPC service."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import ClassVar
 
@@ -33,6 +33,14 @@ class SimSession(Closeable):
         self._compress = False
         self._done = False
         self.finished = False
+
+    def answer_all(
+        self, requests: Iterable[sim_pb2.EpisodeRequest]
+    ) -> Iterator[sim_pb2.EpisodeResponse]:
+        for request in requests:
+            yield self.answer(request)
+            if self.finished:
+                return
 
     def answer(self, request: sim_pb2.EpisodeRequest) -> sim_pb2.EpisodeResponse:
         kind = request.WhichOneof("kind")
@@ -89,10 +97,7 @@ class SimServicer(Servicer):
         self, requests: Iterator[sim_pb2.EpisodeRequest]
     ) -> Iterator[sim_pb2.EpisodeResponse]:
         with closing(SimSession(self._sim, self._description.identity)) as session:
-            for request in requests:
-                yield session.answer(request)
-                if session.finished:
-                    return
+            yield from session.answer_all(requests)
 
     def render(self, request: sim_pb2.RenderRequest) -> Iterator[sim_pb2.RenderResponse]:
         return render_responses(self._sim, request)
