@@ -1,0 +1,1 @@
+"""The reference policy: it reads the instruction, and acts from the privileged scene."""

@@ -1,0 +1,1 @@
+"""From an instruction and a scene to a list of steps."""

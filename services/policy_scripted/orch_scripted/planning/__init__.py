@@ -1,0 +1,1 @@
+"""Where to put the hand, worked out from collision geometry."""
