@@ -7,12 +7,14 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from orch.analyse.harness import FaultWatch
+from orch.analyse.labels import Labeller
 from orch.analyse.rates import Summary, summarise
 from orch.api.preview import prepare_built_in_sim, protocol_of, resolve_config
 from orch.launch.placement import Placement, place
 from orch.launch.servers import Servers
 from orch.plan.config import HOW_TO_RUN, SweepConfig
-from orch.plan.episodes import make_plan
+from orch.plan.episodes import blinded, make_plan
 from orch.plan.targets import require_distinct
 from orch.present.terminal import TerminalProgress
 from orch.progress import Progress
@@ -21,6 +23,7 @@ from orch.run.runner import Runner
 from orch.store.manifest import Json, Manifest, described
 from orch.store.reader import Run
 from orch.store.rollouts import stored_episode
+from orch.store.videos import keep_videos
 from orch.store.writer import RunWriter, require_usable
 from orch_common.errors import BadInputError, OrchError, SetupError, SwappedError
 from orch_common.interfaces import Policy, Sim
@@ -124,11 +127,20 @@ def _run(runner: Runner, writer: RunWriter, progress: Progress) -> str | None:
         f"Evaluating {', '.join(plan.policies)} on {', '.join(plan.suites)}: "
         f"{len(todo):,} of {plan.size:,} episodes to run, into {writer.path}"
     )
+    physical = manifest.sim_description().physical
+    rollouts = runner.run(blinded(todo) if physical else todo, in_order=physical)
+    labeller, watch = Labeller(manifest), FaultWatch(progress.say)
     try:
-        with progress.counting("episodes") as advance, closing(runner.run(todo)) as rollouts:
+        with progress.counting("episodes") as advance, closing(rollouts):
             advance(len(writer.resumed), plan.size)
             for done, rollout in enumerate(rollouts, len(writer.resumed) + 1):
-                writer.add(stored_episode(rollout))
+                stored = stored_episode(rollout)
+                if stored.later_steps is None:
+                    labeller.label(stored)
+                watch.see(stored.row)
+                if rollout.finished is not None:
+                    keep_videos(stored, rollout.finished.videos, writer)
+                writer.add(stored)
                 advance(done, plan.size)
     except (SetupError, SwappedError) as error:
         return str(error)

@@ -1,7 +1,9 @@
 """A plan, and the episodes that it enumerates."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+import itertools
+import random
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -86,6 +88,15 @@ class Plan:
                 for condition in self.conditions:
                     for policy in self.policies:
                         yield Episode(policy, task, init_index, seed, condition, task.instruction)
+
+
+def blinded(episodes: Iterable[Episode]) -> list[Episode]:
+    """The episodes of each start in an order that no operator can work out, so not a seeded one."""
+    ordered = []
+    for _, group in itertools.groupby(episodes, lambda each: (each.task, each.init_index)):
+        trial = list(group)
+        ordered += random.SystemRandom().sample(trial, len(trial))
+    return ordered
 
 
 def make_plan(

@@ -18,7 +18,7 @@ def require_compatible(
         for what, wanted, given in _conventions(policy, sim)
         if wanted and given and wanted != given
     ]
-    problems += _camera_problems(policy.cameras, sim.cameras)
+    problems += _camera_problems(policy.cameras, sim)
     problems += [
         f"It cannot do the suite {suite}, only {', '.join(policy.suites)}; choose with --suite."
         for suite in suites
@@ -53,12 +53,12 @@ def _declared(side: policy_pb2.PolicyDescription | sim_pb2.SimDescription) -> di
 
 
 def _camera_problems(
-    wanted: Sequence[common_pb2.Camera], offered: Sequence[common_pb2.Camera]
+    wanted: Sequence[common_pb2.Camera], sim: sim_pb2.SimDescription
 ) -> Iterator[str]:
-    sizes = {camera.name: (camera.height, camera.width) for camera in offered}
+    sizes = {camera.name: (camera.height, camera.width) for camera in sim.cameras}
     for camera in wanted:
         size = (camera.height, camera.width)
         if camera.name not in sizes:
             yield str(unknown_name("camera", camera.name, sizes))
-        elif any(size) and size != sizes[camera.name]:
+        elif any(size) and size != sizes[camera.name] and not sim.any_camera_size:
             yield f"Camera {camera.name}: the policy needs {size}, not {sizes[camera.name]}."

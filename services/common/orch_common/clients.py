@@ -1,5 +1,6 @@
 """A Sim or Policy server as a local object."""
 
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 
@@ -12,6 +13,8 @@ from orch_common.v1 import common_pb2, policy_pb2, sim_pb2
 from orch_common.values import Image, Value, Vector
 
 _DESCRIBE_TIMEOUT_S = 30.0
+_OPERATOR_TIMEOUT_S = 24 * 3600.0  # setting up a scene, or judging one, may span a night
+_BEATS_PER_DEADLINE = 5
 
 
 def identity_changes(before: common_pb2.Identity, after: common_pb2.Identity) -> list[str]:
@@ -52,7 +55,9 @@ class RemoteSim(Sim):
         return self._description
 
     def reset(self, reset: sim_pb2.Reset) -> SimEpisode:
-        return _RemoteSimEpisode(self.connection, self._for_link(reset), self.describe().identity)
+        if self.describe().physical:
+            self.connection.timeout_s = _OPERATOR_TIMEOUT_S
+        return _RemoteSimEpisode(self.connection, self._for_link(reset), self.describe())
 
     def render(
         self, reset: sim_pb2.Reset, states: Sequence[Vector]
@@ -80,13 +85,16 @@ class RemoteSim(Sim):
 
 class _RemoteSimEpisode(SimEpisode):
     def __init__(
-        self, connection: Connection, reset: sim_pb2.Reset, identity: common_pb2.Identity
+        self, connection: Connection, reset: sim_pb2.Reset, sim: sim_pb2.SimDescription
     ) -> None:
         self._stream = connection.stream("orch.v1.Sim/Episode", sim_pb2.EpisodeResponse)
+        self._closed = threading.Event()
+        if sim.heartbeat_s:
+            threading.Thread(target=self._beat, args=[sim.heartbeat_s], daemon=True).start()
         with ExitStack() as on_error:
             on_error.callback(self.close)
             started = self._stream.ask(sim_pb2.EpisodeRequest(reset=reset), "started").started
-            _require_same(connection.address, identity, started.identity)
+            _require_same(connection.address, sim.identity, started.identity)
             self.started = wire.decode_started(started)
             on_error.pop_all()
 
@@ -103,7 +111,12 @@ class _RemoteSimEpisode(SimEpisode):
         request = sim_pb2.EpisodeRequest(finish=sim_pb2.Finish())
         return wire.decode_finished(self._stream.ask(request, "finished").finished)
 
+    def _beat(self, deadline_s: float) -> None:
+        while not self._closed.wait(deadline_s / _BEATS_PER_DEADLINE):
+            self._stream.send(sim_pb2.EpisodeRequest(heartbeat=sim_pb2.Heartbeat()))
+
     def close(self) -> None:
+        self._closed.set()
         self._stream.close()
 
 

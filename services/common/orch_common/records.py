@@ -59,6 +59,7 @@ class Finished:
     verdict: sim_pb2.Verdict = sim_pb2.VERDICT_UNSPECIFIED
     success_after_settling: bool | None = None
     note: str = ""
+    videos: Mapping[str, bytes] = field(default_factory=dict)
 
 
 @dataclass(slots=True)

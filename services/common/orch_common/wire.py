@@ -102,7 +102,9 @@ def decode_transition(message: sim_pb2.Transition) -> Transition:
 
 def encode_finished(finished: Finished) -> sim_pb2.Finished:
     snapshot = encode_snapshot(finished.snapshot)
-    message = sim_pb2.Finished(snapshot=snapshot, verdict=finished.verdict, note=finished.note)
+    message = sim_pb2.Finished(
+        snapshot=snapshot, verdict=finished.verdict, note=finished.note, videos=finished.videos
+    )
     if finished.success_after_settling is not None:
         message.success_after_settling = finished.success_after_settling
     return message
@@ -110,7 +112,8 @@ def encode_finished(finished: Finished) -> sim_pb2.Finished:
 
 def decode_finished(message: sim_pb2.Finished) -> Finished:
     holds = message.success_after_settling if message.HasField("success_after_settling") else None
-    return Finished(decode_snapshot(message.snapshot), message.verdict, holds, message.note)
+    snapshot = decode_snapshot(message.snapshot)
+    return Finished(snapshot, message.verdict, holds, message.note, dict(message.videos))
 
 
 def encode_chunk(chunk: Chunk) -> policy_pb2.Chunk:
