@@ -1,13 +1,9 @@
-from collections.abc import Iterable as _Iterable
-from collections.abc import Mapping as _Mapping
-from typing import ClassVar as _ClassVar
-
-from google.protobuf import descriptor as _descriptor
-from google.protobuf import message as _message
+from orch_common.v1 import common_pb2 as _common_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
-
-from orch_common.v1 import common_pb2 as _common_pb2
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -17,28 +13,13 @@ class Verdict(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     VERDICT_SUCCESS: _ClassVar[Verdict]
     VERDICT_FAILURE: _ClassVar[Verdict]
     VERDICT_VOID: _ClassVar[Verdict]
-
 VERDICT_UNSPECIFIED: Verdict
 VERDICT_SUCCESS: Verdict
 VERDICT_FAILURE: Verdict
 VERDICT_VOID: Verdict
 
 class SimDescription(_message.Message):
-    __slots__ = (
-        "action",
-        "any_camera_size",
-        "cameras",
-        "control_hz",
-        "deterministic",
-        "heartbeat_s",
-        "identity",
-        "max_episodes",
-        "physical",
-        "real_time",
-        "state",
-        "suites",
-        "workers",
-    )
+    __slots__ = ("identity", "suites", "action", "state", "cameras", "control_hz", "deterministic", "physical", "workers", "max_episodes", "real_time", "any_camera_size", "heartbeat_s")
     IDENTITY_FIELD_NUMBER: _ClassVar[int]
     SUITES_FIELD_NUMBER: _ClassVar[int]
     ACTION_FIELD_NUMBER: _ClassVar[int]
@@ -65,25 +46,10 @@ class SimDescription(_message.Message):
     real_time: bool
     any_camera_size: bool
     heartbeat_s: float
-    def __init__(
-        self,
-        identity: _common_pb2.Identity | _Mapping | None = ...,
-        suites: _Iterable[Suite | _Mapping] | None = ...,
-        action: _common_pb2.ActionSpec | _Mapping | None = ...,
-        state: _common_pb2.StateSpec | _Mapping | None = ...,
-        cameras: _Iterable[_common_pb2.Camera | _Mapping] | None = ...,
-        control_hz: float | None = ...,
-        deterministic: bool = ...,
-        physical: bool = ...,
-        workers: int | None = ...,
-        max_episodes: int | None = ...,
-        real_time: bool = ...,
-        any_camera_size: bool = ...,
-        heartbeat_s: float | None = ...,
-    ) -> None: ...
+    def __init__(self, identity: _Optional[_Union[_common_pb2.Identity, _Mapping]] = ..., suites: _Optional[_Iterable[_Union[Suite, _Mapping]]] = ..., action: _Optional[_Union[_common_pb2.ActionSpec, _Mapping]] = ..., state: _Optional[_Union[_common_pb2.StateSpec, _Mapping]] = ..., cameras: _Optional[_Iterable[_Union[_common_pb2.Camera, _Mapping]]] = ..., control_hz: _Optional[float] = ..., deterministic: bool = ..., physical: bool = ..., workers: _Optional[int] = ..., max_episodes: _Optional[int] = ..., real_time: bool = ..., any_camera_size: bool = ..., heartbeat_s: _Optional[float] = ...) -> None: ...
 
 class Suite(_message.Message):
-    __slots__ = ("episodes", "max_steps", "name", "settle_steps", "tasks")
+    __slots__ = ("name", "tasks", "max_steps", "episodes", "settle_steps")
     NAME_FIELD_NUMBER: _ClassVar[int]
     TASKS_FIELD_NUMBER: _ClassVar[int]
     MAX_STEPS_FIELD_NUMBER: _ClassVar[int]
@@ -94,17 +60,10 @@ class Suite(_message.Message):
     max_steps: int
     episodes: int
     settle_steps: int
-    def __init__(
-        self,
-        name: str | None = ...,
-        tasks: _Iterable[Task | _Mapping] | None = ...,
-        max_steps: int | None = ...,
-        episodes: int | None = ...,
-        settle_steps: int | None = ...,
-    ) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., tasks: _Optional[_Iterable[_Union[Task, _Mapping]]] = ..., max_steps: _Optional[int] = ..., episodes: _Optional[int] = ..., settle_steps: _Optional[int] = ...) -> None: ...
 
 class Task(_message.Message):
-    __slots__ = ("initial_states", "instruction", "max_steps", "name")
+    __slots__ = ("name", "instruction", "initial_states", "max_steps")
     NAME_FIELD_NUMBER: _ClassVar[int]
     INSTRUCTION_FIELD_NUMBER: _ClassVar[int]
     INITIAL_STATES_FIELD_NUMBER: _ClassVar[int]
@@ -113,16 +72,10 @@ class Task(_message.Message):
     instruction: str
     initial_states: int
     max_steps: int
-    def __init__(
-        self,
-        name: str | None = ...,
-        instruction: str | None = ...,
-        initial_states: int | None = ...,
-        max_steps: int | None = ...,
-    ) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., instruction: _Optional[str] = ..., initial_states: _Optional[int] = ..., max_steps: _Optional[int] = ...) -> None: ...
 
 class EpisodeRequest(_message.Message):
-    __slots__ = ("finish", "heartbeat", "reset", "step")
+    __slots__ = ("reset", "step", "finish", "heartbeat")
     RESET_FIELD_NUMBER: _ClassVar[int]
     STEP_FIELD_NUMBER: _ClassVar[int]
     FINISH_FIELD_NUMBER: _ClassVar[int]
@@ -131,31 +84,20 @@ class EpisodeRequest(_message.Message):
     step: Step
     finish: Finish
     heartbeat: Heartbeat
-    def __init__(
-        self,
-        reset: Reset | _Mapping | None = ...,
-        step: Step | _Mapping | None = ...,
-        finish: Finish | _Mapping | None = ...,
-        heartbeat: Heartbeat | _Mapping | None = ...,
-    ) -> None: ...
+    def __init__(self, reset: _Optional[_Union[Reset, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., finish: _Optional[_Union[Finish, _Mapping]] = ..., heartbeat: _Optional[_Union[Heartbeat, _Mapping]] = ...) -> None: ...
 
 class EpisodeResponse(_message.Message):
-    __slots__ = ("finished", "started", "stepped")
+    __slots__ = ("started", "stepped", "finished")
     STARTED_FIELD_NUMBER: _ClassVar[int]
     STEPPED_FIELD_NUMBER: _ClassVar[int]
     FINISHED_FIELD_NUMBER: _ClassVar[int]
     started: Started
     stepped: Stepped
     finished: Finished
-    def __init__(
-        self,
-        started: Started | _Mapping | None = ...,
-        stepped: Stepped | _Mapping | None = ...,
-        finished: Finished | _Mapping | None = ...,
-    ) -> None: ...
+    def __init__(self, started: _Optional[_Union[Started, _Mapping]] = ..., stepped: _Optional[_Union[Stepped, _Mapping]] = ..., finished: _Optional[_Union[Finished, _Mapping]] = ...) -> None: ...
 
 class Reset(_message.Message):
-    __slots__ = ("cameras", "compression", "init_index", "max_steps", "seed", "suite", "task_id")
+    __slots__ = ("suite", "task_id", "init_index", "seed", "cameras", "compression", "max_steps")
     SUITE_FIELD_NUMBER: _ClassVar[int]
     TASK_ID_FIELD_NUMBER: _ClassVar[int]
     INIT_INDEX_FIELD_NUMBER: _ClassVar[int]
@@ -170,19 +112,10 @@ class Reset(_message.Message):
     cameras: _containers.RepeatedCompositeFieldContainer[_common_pb2.Camera]
     compression: _common_pb2.Compression
     max_steps: int
-    def __init__(
-        self,
-        suite: str | None = ...,
-        task_id: int | None = ...,
-        init_index: int | None = ...,
-        seed: int | None = ...,
-        cameras: _Iterable[_common_pb2.Camera | _Mapping] | None = ...,
-        compression: _common_pb2.Compression | str | None = ...,
-        max_steps: int | None = ...,
-    ) -> None: ...
+    def __init__(self, suite: _Optional[str] = ..., task_id: _Optional[int] = ..., init_index: _Optional[int] = ..., seed: _Optional[int] = ..., cameras: _Optional[_Iterable[_Union[_common_pb2.Camera, _Mapping]]] = ..., compression: _Optional[_Union[_common_pb2.Compression, str]] = ..., max_steps: _Optional[int] = ...) -> None: ...
 
 class Snapshot(_message.Message):
-    __slots__ = ("goals", "observation", "sim_state", "time")
+    __slots__ = ("observation", "time", "goals", "sim_state")
     OBSERVATION_FIELD_NUMBER: _ClassVar[int]
     TIME_FIELD_NUMBER: _ClassVar[int]
     GOALS_FIELD_NUMBER: _ClassVar[int]
@@ -191,26 +124,18 @@ class Snapshot(_message.Message):
     time: float
     goals: _containers.RepeatedScalarFieldContainer[bool]
     sim_state: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(
-        self,
-        observation: _common_pb2.Observation | _Mapping | None = ...,
-        time: float | None = ...,
-        goals: _Iterable[bool] | None = ...,
-        sim_state: _Iterable[float] | None = ...,
-    ) -> None: ...
+    def __init__(self, observation: _Optional[_Union[_common_pb2.Observation, _Mapping]] = ..., time: _Optional[float] = ..., goals: _Optional[_Iterable[bool]] = ..., sim_state: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Goal(_message.Message):
-    __slots__ = ("arguments", "predicate")
+    __slots__ = ("predicate", "arguments")
     PREDICATE_FIELD_NUMBER: _ClassVar[int]
     ARGUMENTS_FIELD_NUMBER: _ClassVar[int]
     predicate: str
     arguments: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(
-        self, predicate: str | None = ..., arguments: _Iterable[str] | None = ...
-    ) -> None: ...
+    def __init__(self, predicate: _Optional[str] = ..., arguments: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Started(_message.Message):
-    __slots__ = ("goals", "identity", "layout", "snapshot", "start_hash")
+    __slots__ = ("identity", "snapshot", "start_hash", "layout", "goals")
     IDENTITY_FIELD_NUMBER: _ClassVar[int]
     SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
     START_HASH_FIELD_NUMBER: _ClassVar[int]
@@ -221,14 +146,7 @@ class Started(_message.Message):
     start_hash: str
     layout: _common_pb2.Layout
     goals: _containers.RepeatedCompositeFieldContainer[Goal]
-    def __init__(
-        self,
-        identity: _common_pb2.Identity | _Mapping | None = ...,
-        snapshot: Snapshot | _Mapping | None = ...,
-        start_hash: str | None = ...,
-        layout: _common_pb2.Layout | _Mapping | None = ...,
-        goals: _Iterable[Goal | _Mapping] | None = ...,
-    ) -> None: ...
+    def __init__(self, identity: _Optional[_Union[_common_pb2.Identity, _Mapping]] = ..., snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., start_hash: _Optional[str] = ..., layout: _Optional[_Union[_common_pb2.Layout, _Mapping]] = ..., goals: _Optional[_Iterable[_Union[Goal, _Mapping]]] = ...) -> None: ...
 
 class Step(_message.Message):
     __slots__ = ("actions", "delay_s")
@@ -236,14 +154,10 @@ class Step(_message.Message):
     DELAY_S_FIELD_NUMBER: _ClassVar[int]
     actions: _containers.RepeatedCompositeFieldContainer[_common_pb2.Value]
     delay_s: float
-    def __init__(
-        self,
-        actions: _Iterable[_common_pb2.Value | _Mapping] | None = ...,
-        delay_s: float | None = ...,
-    ) -> None: ...
+    def __init__(self, actions: _Optional[_Iterable[_Union[_common_pb2.Value, _Mapping]]] = ..., delay_s: _Optional[float] = ...) -> None: ...
 
 class Transition(_message.Message):
-    __slots__ = ("done", "info", "reward", "snapshot")
+    __slots__ = ("snapshot", "reward", "done", "info")
     SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
     REWARD_FIELD_NUMBER: _ClassVar[int]
     DONE_FIELD_NUMBER: _ClassVar[int]
@@ -252,19 +166,13 @@ class Transition(_message.Message):
     reward: float
     done: bool
     info: str
-    def __init__(
-        self,
-        snapshot: Snapshot | _Mapping | None = ...,
-        reward: float | None = ...,
-        done: bool = ...,
-        info: str | None = ...,
-    ) -> None: ...
+    def __init__(self, snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., reward: _Optional[float] = ..., done: bool = ..., info: _Optional[str] = ...) -> None: ...
 
 class Stepped(_message.Message):
     __slots__ = ("transitions",)
     TRANSITIONS_FIELD_NUMBER: _ClassVar[int]
     transitions: _containers.RepeatedCompositeFieldContainer[Transition]
-    def __init__(self, transitions: _Iterable[Transition | _Mapping] | None = ...) -> None: ...
+    def __init__(self, transitions: _Optional[_Iterable[_Union[Transition, _Mapping]]] = ...) -> None: ...
 
 class Finish(_message.Message):
     __slots__ = ()
@@ -275,15 +183,14 @@ class Heartbeat(_message.Message):
     def __init__(self) -> None: ...
 
 class Finished(_message.Message):
-    __slots__ = ("note", "snapshot", "success_after_settling", "verdict", "videos")
+    __slots__ = ("snapshot", "verdict", "success_after_settling", "note", "videos")
     class VideosEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
         VALUE_FIELD_NUMBER: _ClassVar[int]
         key: str
         value: bytes
-        def __init__(self, key: str | None = ..., value: bytes | None = ...) -> None: ...
-
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[bytes] = ...) -> None: ...
     SNAPSHOT_FIELD_NUMBER: _ClassVar[int]
     VERDICT_FIELD_NUMBER: _ClassVar[int]
     SUCCESS_AFTER_SETTLING_FIELD_NUMBER: _ClassVar[int]
@@ -294,20 +201,13 @@ class Finished(_message.Message):
     success_after_settling: bool
     note: str
     videos: _containers.ScalarMap[str, bytes]
-    def __init__(
-        self,
-        snapshot: Snapshot | _Mapping | None = ...,
-        verdict: Verdict | str | None = ...,
-        success_after_settling: bool = ...,
-        note: str | None = ...,
-        videos: _Mapping[str, bytes] | None = ...,
-    ) -> None: ...
+    def __init__(self, snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., verdict: _Optional[_Union[Verdict, str]] = ..., success_after_settling: bool = ..., note: _Optional[str] = ..., videos: _Optional[_Mapping[str, bytes]] = ...) -> None: ...
 
 class SimState(_message.Message):
     __slots__ = ("values",)
     VALUES_FIELD_NUMBER: _ClassVar[int]
     values: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, values: _Iterable[float] | None = ...) -> None: ...
+    def __init__(self, values: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class RenderRequest(_message.Message):
     __slots__ = ("reset", "states")
@@ -315,11 +215,7 @@ class RenderRequest(_message.Message):
     STATES_FIELD_NUMBER: _ClassVar[int]
     reset: Reset
     states: _containers.RepeatedCompositeFieldContainer[SimState]
-    def __init__(
-        self,
-        reset: Reset | _Mapping | None = ...,
-        states: _Iterable[SimState | _Mapping] | None = ...,
-    ) -> None: ...
+    def __init__(self, reset: _Optional[_Union[Reset, _Mapping]] = ..., states: _Optional[_Iterable[_Union[SimState, _Mapping]]] = ...) -> None: ...
 
 class RenderResponse(_message.Message):
     __slots__ = ("images",)
@@ -329,10 +225,7 @@ class RenderResponse(_message.Message):
         VALUE_FIELD_NUMBER: _ClassVar[int]
         key: str
         value: _common_pb2.Image
-        def __init__(
-            self, key: str | None = ..., value: _common_pb2.Image | _Mapping | None = ...
-        ) -> None: ...
-
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[_common_pb2.Image, _Mapping]] = ...) -> None: ...
     IMAGES_FIELD_NUMBER: _ClassVar[int]
     images: _containers.MessageMap[str, _common_pb2.Image]
-    def __init__(self, images: _Mapping[str, _common_pb2.Image] | None = ...) -> None: ...
+    def __init__(self, images: _Optional[_Mapping[str, _common_pb2.Image]] = ...) -> None: ...
