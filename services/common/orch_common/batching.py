@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from orch_common.errors import FaultError, UnavailableError
+from orch_common.errors import BadInputError, FaultError, UnavailableError
 
 Input = TypeVar("Input")
 Output = TypeVar("Output")
@@ -31,6 +31,8 @@ class Batcher(Generic[Input, Output]):
     """
 
     def __init__(self, run: Callable[[Sequence[Input]], Sequence[Output]], size: int) -> None:
+        if size < 1:
+            raise BadInputError(f"The batch size must be at least 1, not {size}.")
         self.size = size
         self._run = run
         self._waiting: list[_Request[Input, Output]] = []
@@ -86,9 +88,11 @@ class Batcher(Generic[Input, Output]):
             outputs = self._run([request.item for request in batch])
             if len(outputs) != len(batch):
                 raise FaultError(f"A batch of {len(batch)} got {len(outputs)} answers.")
-        except Exception as error:  # noqa: BLE001 - it is raised again in the stream that caused it
+        except BaseException as error:  # noqa: BLE001 - raised again in the stream that caused it
             if len(batch) == 1:
-                batch[0].answer.set_exception(error)
+                # A model's sys.exit must end neither this thread nor the stream's.
+                fault = error if isinstance(error, Exception) else FaultError(repr(error))
+                batch[0].answer.set_exception(fault)
                 return
             if _is_out_of_memory(error):
                 self.size = min(self.size, (len(batch) + 1) // 2)
@@ -99,10 +103,12 @@ class Batcher(Generic[Input, Output]):
         # Outside the handler, so that the failed pass's tensors are freed first. Halving again and
         # again also leaves a bad request to fail alone.
         half = (len(batch) + 1) // 2
-        self._answer(batch[:half])
-        self._answer(batch[half:])
+        while batch:
+            count = min(half, self.size)
+            self._answer(batch[:count])
+            batch = batch[count:]
 
 
-def _is_out_of_memory(error: Exception) -> bool:
+def _is_out_of_memory(error: BaseException) -> bool:
     text = str(error).lower()
     return isinstance(error, MemoryError) or "out of memory" in text or "can't allocate" in text

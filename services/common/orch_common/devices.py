@@ -1,0 +1,27 @@
+"""Where a model runs. For model servers: it needs torch."""
+
+import torch
+
+from orch_common.errors import BadInputError, SetupError
+
+
+def choose_device(name: str) -> torch.device:
+    """`auto` is the first CUDA GPU, or else the CPU."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        device = torch.device(name)
+    except RuntimeError:
+        raise BadInputError(f"The device is auto, cpu, cuda or cuda:N, not {name!r}.") from None
+    if device.type == "cpu":
+        return device
+    backend = getattr(torch, device.type, None)
+    if not hasattr(backend, "device_count") or (device.index or 0) >= backend.device_count():
+        raise SetupError(f"torch {torch.__version__} finds no device {name!r} on this machine.")
+    return device
+
+
+def device_details(device: torch.device) -> dict[str, str]:
+    """For an identity: the kind of device changes rounding, and its number does not."""
+    name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+    return {"device": name, "torch": str(torch.__version__)}
