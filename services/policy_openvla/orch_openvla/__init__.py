@@ -1,0 +1,1 @@
+"""OpenVLA behind the Policy interface."""
