@@ -1,0 +1,1 @@
+"""VLA-JEPA and other LeRobot policies behind the Policy interface."""
