@@ -1,0 +1,42 @@
+"""Other projects' running policy servers, as Policy objects."""
+
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+from orch_common.errors import BadInputError, SetupError, unknown_name
+from orch_common.interfaces import Policy
+from orch_common.options import call_with_options
+
+SCHEMES = ("openpi", "vla-eval")
+DEFAULT_PORT = 8000
+
+
+def is_bridge(text: str) -> bool:
+    """True for any URL, so that `connect` can suggest the right scheme for a misspelt one."""
+    return "://" in text
+
+
+def connect(url: str, options: Mapping[str, str] | None = None) -> Policy:
+    """`url` is `openpi://host:port` or `vla-eval://host:port`."""
+    scheme, address = _parse(url)
+    try:
+        from orch.bridges import openpi, vla_eval
+    except ModuleNotFoundError as error:
+        raise SetupError(f"{url} needs {error.name}: pip install 'vla-orch[bridges]'") from error
+    if scheme == "openpi":
+        return openpi.OpenPi(address, call_with_options(openpi.Options, options or {}))
+    return vla_eval.VlaEval(address, call_with_options(vla_eval.Options, options or {}))
+
+
+def _parse(url: str) -> tuple[str, str]:
+    malformed = BadInputError("A bridge is written openpi://host:port or vla-eval://host:port.")
+    try:
+        parts = urlsplit(url)
+        port = parts.port
+    except ValueError:
+        raise malformed from None
+    if parts.scheme not in SCHEMES:
+        raise unknown_name("bridge", parts.scheme, SCHEMES)
+    if not parts.hostname or parts.username or parts.path.strip("/") or parts.query:
+        raise malformed
+    return parts.scheme, parts.netloc if port else f"{parts.netloc}:{DEFAULT_PORT}"
