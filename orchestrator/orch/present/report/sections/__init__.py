@@ -2,11 +2,15 @@
 
 import importlib
 import pkgutil
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from orch.analyse.explanation import COLUMNS, Explanation, explain_rows, in_order
+from orch.analyse.labels import Row, labelled_rows
 from orch.analyse.rates import Summary, summarise
 from orch.present.report.page import Media, Section
+from orch.present.report.videos import Videos, draw_videos
 from orch.progress import Progress
 from orch.store.reader import Run
 
@@ -22,11 +26,30 @@ class Subject:
     # The most videos that one section may draw.
     videos: int = 0
     # Ingested demonstrations, to set beside the policy's actions.
-    demonstrations: Run | None = None
+    demonstrations: Sequence[Run] = ()
+    # What draws the videos, if not the built-in simulator that the run names.
+    sim: object = None
+    sim_option: Mapping[str, str] | None = None
 
     @cached_property
     def summary(self) -> Summary:
         return summarise(self.run)
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """Every episode's labels, in the order of the plan."""
+        return in_order(labelled_rows(self.run, (*COLUMNS, "success", "sketch"), self.progress))
+
+    @cached_property
+    def explanation(self) -> Explanation:
+        return explain_rows(self.rows)
+
+    def draw_videos(self, episode_ids: Sequence[str]) -> Videos:
+        if self.media is None:
+            return Videos()
+        return draw_videos(
+            self.run, episode_ids, self.media, self.progress, self.sim, self.sim_option
+        )
 
 
 def all_sections(subject: Subject) -> list[Section]:
