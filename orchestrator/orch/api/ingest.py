@@ -1,0 +1,121 @@
+"""`orch ingest`."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from orch.analyse.labels import Labeller
+from orch.datasets.converter import ABSENT_VIDEO, TASK_COLUMNS, Converter
+from orch.datasets.dataset import Dataset
+from orch.datasets.episode import Entry
+from orch.datasets.extra import require_data_extra
+from orch.datasets.files import Unreadable
+from orch.present.terminal import TerminalProgress
+from orch.progress import Progress
+from orch.store.manifest import Manifest
+from orch.store.reader import Run
+from orch.store.writer import RunWriter, require_usable
+from orch_common.errors import BadInputError
+
+
+@dataclass(frozen=True)
+class Ingested:
+    source: str
+    input: str
+    # None after a dry run, which counts the episodes that it found but reads none.
+    path: Path | None
+    episodes: int
+    steps: int | None
+    # How many episodes each error kept out.
+    errors: Mapping[str, int]
+    # How many episodes refer to a video that is not on disk.
+    absent_video: int = 0
+
+    @property
+    def complete(self) -> bool:
+        return not self.errors
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = {name: value for name, value in vars(self).items() if name != "path"}
+        return {"run": self.path and str(self.path), "complete": self.complete, **fields}
+
+
+def ingest(
+    input: str | Path,
+    out: str | Path | None = None,
+    *,
+    source: str | None = None,
+    split: str | None = None,
+    limit: int | None = None,
+    annotations: str | Path | None = None,
+    video: bool = True,
+    resume: bool = False,
+    dry_run: bool = False,
+    progress: Progress | None = None,
+) -> Ingested:
+    """Store a dataset's episodes as a run. `input` is a folder, a file or a LeRobot hub name."""
+    require_data_extra()
+    _require_valid(out, limit, resume, dry_run)
+    side_file = None if annotations is None else Path(annotations).expanduser().resolve()
+    dataset = Dataset(input, source, side_file)
+    entries = dataset.entries(split, limit)
+    if dry_run or out is None:
+        return _found(dataset, entries)
+    progress = progress or TerminalProgress()
+    progress.say(f"Ingesting {dataset.origin} as {dataset.source}, into {out}")
+    dataset.download(None if split is None and limit is None else entries, video)
+    settings = {"source": dataset.source, "input": str(dataset.path), "video": video}
+    settings |= {"annotations": side_file and str(side_file)}
+    manifest = Manifest(kind="dataset", sections={"dataset": settings})
+    with RunWriter(Path(out), manifest, resume) as writer:
+        _store(dataset, entries, video, writer, progress)
+    return _stored(dataset, Run(out))
+
+
+def _require_valid(out: str | Path | None, limit: int | None, resume: bool, dry_run: bool) -> None:
+    if limit is not None and limit < 1:
+        raise BadInputError(f"--limit must be at least 1, not {limit}.")
+    if out is not None:
+        require_usable(Path(out), resume)
+    elif not dry_run:
+        raise BadInputError("Name a folder for the run with --out.")
+
+
+def _store(
+    dataset: Dataset, entries: list[Entry], video: bool, writer: RunWriter, progress: Progress
+) -> None:
+    earlier = Run(writer.path).episodes(TASK_COLUMNS).group_by(TASK_COLUMNS).aggregate([])
+    converter, labeller = Converter(dataset, video, earlier.to_pylist()), Labeller(writer.manifest)
+    todo = [each for each in entries if dataset.episode_id(each) not in writer.resumed]
+    try:
+        with progress.counting("episodes") as advance:
+            for done, entry in enumerate(todo, len(entries) - len(todo) + 1):
+                episode = converter.convert(entry)
+                labeller.label(episode)
+                writer.add(episode)
+                advance(done, len(entries))
+    except KeyboardInterrupt:
+        progress.say("Stopped; finished episodes are kept. To go on, add --resume.")
+        raise
+
+
+def _found(dataset: Dataset, entries: list[Entry]) -> Ingested:
+    errors = Counter(str(each.read.error) for each in entries if isinstance(each.read, Unreadable))
+    readable = len(entries) - errors.total()
+    return Ingested(dataset.source, dataset.origin, None, readable, None, dict(errors))
+
+
+def _stored(dataset: Dataset, run: Run) -> Ingested:
+    rows = run.episodes(["num_steps", "error", "note"]).to_pydict()
+    errors = Counter(error for error in rows["error"] if error is not None)
+    return Ingested(
+        dataset.source,
+        dataset.origin,
+        run.path,
+        episodes=len(rows["error"]) - errors.total(),
+        steps=sum(rows["num_steps"]),
+        errors=dict(errors),
+        absent_video=sum((note or "").startswith(ABSENT_VIDEO) for note in rows["note"]),
+    )

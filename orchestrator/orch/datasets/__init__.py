@@ -1,0 +1,1 @@
+"""Demonstrations in, on the schema of rollouts, and rollouts out, for training."""
