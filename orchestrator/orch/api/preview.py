@@ -1,6 +1,7 @@
 """`orch sweep --dry-run` and `--download-only`."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from orch.launch.catalogue import built_in_suites
@@ -18,10 +19,15 @@ class Preview:
     placement: Placement
     plan: Plan
     protocol: Protocol
+    speech: Sequence[str] = ()
+
+    def lines(self) -> list[str]:
+        """What would be evaluated, and where."""
+        return [*self.placement.lines(), *self.speech]
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "servers": self.placement.lines(),
+            "servers": self.lines(),
             "episodes": self.plan.size,
             "plan": asdict(self.plan),
             "protocol": asdict(self.protocol),
@@ -33,9 +39,13 @@ def preview(**settings: Any) -> Preview:
     config = resolve_config(settings)
     placement = place(config)
     labels = [target.label or target.name for target in placement.policies]
-    return Preview(
-        placement, make_plan(config, labels, _suites(placement.sim)), protocol_of(config)
-    )
+    plan = make_plan(config, labels, _suites(placement.sim))
+    if not config.is_spoken:
+        return Preview(placement, plan, protocol_of(config))
+    from orch.speech.setup import SpeechSetup
+
+    speech = SpeechSetup.of(config)
+    return Preview(placement, speech.extend(plan), protocol_of(config), speech.lines())
 
 
 def download(progress: Progress | None = None, **settings: Any) -> None:
@@ -43,11 +53,15 @@ def download(progress: Progress | None = None, **settings: Any) -> None:
     from orch.launch import processes
 
     progress, config = progress or Progress(), resolve_config(settings)
-    placement = place(config)
+    placement = place(config, use_containers=False)
     prepare_built_in_sim(config, placement.sim, progress)
     for target in (placement.sim, *placement.policies):
         if target.kind == "service":
             processes.download(SERVICES[target.name], target.options, config.suite, progress)
+    if config.is_spoken:
+        from orch.speech.setup import SpeechSetup
+
+        SpeechSetup.of(config, use_containers=False).download(progress)
 
 
 def resolve_config(settings: dict[str, Any]) -> SweepConfig:
@@ -96,6 +110,8 @@ def _suites(sim: Target) -> list[sim_pb2.Suite]:
     from orch.launch.servers import Servers
 
     with Servers(Progress()) as servers:
-        opened = servers.sim(sim)
+        opened = servers.sim(
+            replace(sim, source=sim.name.split(",")[0]) if sim.kind == "address" else sim
+        )
         servers.wait()
         return list(opened.describe().suites)

@@ -19,7 +19,12 @@ if TYPE_CHECKING:
     help="A name from `orch list`, host:port or module:object. Repeatable. [default: scripted]",
 )
 @click.option("--policy-option", multiple=True, metavar="[LABEL.]K=V", help="Repeatable.")
-@click.option("--sim", metavar="S", help="host:port or module:object. [default: the built-in one]")
+@click.option(
+    "--sim",
+    multiple=True,
+    metavar="S",
+    help="host:port or module:object. [default: the built-in one]",
+)
 @click.option("--sim-option", multiple=True, metavar="K=V", help="Repeatable.")
 @click.option("--suite", multiple=True, metavar="A,B", help="[default: robosuite]")
 @click.option("--tasks", metavar="0,3-5", help="[default: all]")
@@ -31,6 +36,38 @@ if TYPE_CHECKING:
 @click.option(
     "--latency", metavar="measured|SECONDS", help="Let the world run on while the policy thinks."
 )
+@click.option(
+    "--stop-early",
+    is_flag=True,
+    default=None,
+    help="End once one of two policies is shown to be better.",
+)
+@click.option(
+    "--speech",
+    multiple=True,
+    metavar="CONDITION",
+    help="Speak the instructions: clean, additive_noise:snr_db=0, a panel. Repeatable.",
+)
+@click.option(
+    "--asr",
+    multiple=True,
+    metavar="[LABEL=]MODEL",
+    help="Repeatable. [default: openai/whisper-base]",
+)
+@click.option("--asr-option", multiple=True, metavar="[LABEL.]K=V", help="Repeatable.")
+@click.option(
+    "--voice",
+    multiple=True,
+    metavar="V",
+    help="A Piper voice, or a CSV of recordings. Repeatable. [default: en_US-ljspeech-medium]",
+)
+@click.option("--takes", type=int, help="Draws of a random condition for each text. [default: 10]")
+@click.option(
+    "--reuse/--no-reuse",
+    default=None,
+    help="Copy an episode whose text was already run from its start. [default: reuse]",
+)
+@click.option("--ray", metavar="ADDRESS", help="Run the episodes on this Ray cluster.")
 @click.option("--workers", type=int, help="Simulator processes. [default: one for each core]")
 @click.option("--retries", type=int, help="Of an episode whose server was lost. [default: 3]")
 @click.option("--timeout", type=float, help="Seconds to wait for one answer. [default: 600]")
@@ -62,8 +99,10 @@ def command(
 
 
 def _sweep(settings: dict[str, Any], as_json: bool) -> None:
+    from orch.analyse.timing import time_spent
     from orch.api.sweep import StoppedError, resume_hint, sweep
     from orch.present.summary import show_summary
+    from orch.store.reader import Run
 
     try:
         # What a user's own policy prints is not a result.
@@ -72,10 +111,11 @@ def _sweep(settings: dict[str, Any], as_json: bool) -> None:
     except StoppedError as error:
         click.echo(f"Error: {error}", err=True)
         summary = error.summary
+    spent = time_spent(Run(summary.path))
     if as_json:
-        print_json(summary.to_dict())
+        print_json(summary.to_dict() | {"time": spent})
     else:
-        show_summary(summary)
+        show_summary(summary, spent)
     if not summary.complete:
         click.echo(resume_hint(summary.path, summary.manifest), err=True)
         sys.exit(INCOMPLETE)
@@ -85,9 +125,11 @@ def _show_preview(preview: "Preview", as_json: bool) -> None:
     if as_json:
         print_json(preview.to_dict())
         return
-    for line in preview.placement.lines():
+    for line in preview.lines():
         click.echo(line)
     click.echo(f"Seed {preview.protocol.seed}, simulator seed {preview.protocol.sim_seed}")
+    if len(preview.plan.conditions) > 1:
+        click.echo(f"Conditions: {', '.join(preview.plan.conditions)}")
     for task in preview.plan.tasks:
         first, last = task.init_indices[0], task.init_indices[-1]
         click.echo(

@@ -39,6 +39,11 @@ def _policies(given: Any) -> Any:
     return list(given.items()) if isinstance(given, Mapping) else _listed(given)
 
 
+def _sim(given: Any) -> Any:
+    """Several addresses are replicas."""
+    return ",".join(map(str, given)) if isinstance(given, list | tuple) else given
+
+
 def _options(given: Any) -> dict[str, str]:
     if not isinstance(given, Mapping):
         return parse_pairs(map(str, _listed(given)))
@@ -54,7 +59,7 @@ class SweepConfig(Settings):
     policy: Annotated[list[Any], BeforeValidator(_policies)] = Field([])
     # Keys are KEY for every policy, or LABEL.KEY for one.
     policy_option: Options = Field({})
-    sim: Any = "sim"
+    sim: Annotated[Any, BeforeValidator(_sim)] = "sim"
     sim_option: Options = Field({})
     suite: Annotated[list[str], BeforeValidator(_names)] = Field([])
     tasks: Annotated[list[int] | None, BeforeValidator(_task_ids)] = None
@@ -65,13 +70,27 @@ class SweepConfig(Settings):
     sim_seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     # Let the world run on while the policy thinks: by its measured latency, or by these seconds.
     latency: Literal["measured"] | Annotated[float, Field(ge=0, le=60)] | None = None
+    stop_early: bool = False  # once one of two policies is shown to be better
 
+    # Each is a condition or panel as text, or a mapping of labels to chains of steps.
+    speech: Annotated[list[str | dict[str, Any]], BeforeValidator(_listed)] = Field([])
+    asr: Annotated[list[str], BeforeValidator(_listed)] = Field([])  # each is "[LABEL=]MODEL"
+    asr_option: Options = Field({})
+    voice: Annotated[list[str], BeforeValidator(_listed)] = Field([])
+    takes: Count = 10  # draws of a random condition for each instruction
+
+    reuse: bool = True  # copy an episode whose text was already run from the same start
+    ray: str | None = None
     workers: Annotated[int, Field(ge=1, le=1024)] | None = None
     retries: Annotated[int, Field(ge=0, le=100)] = 3
     timeout: Annotated[float, Field(gt=0)] = 600.0  # seconds for one answer from a server
     out: Path | None = None
     resume: bool = False
 
+    @property
+    def is_spoken(self) -> bool:
+        return bool(self.speech or self.asr or self.asr_option or self.voice)
+
 
 # These settings cannot change a result.
-HOW_TO_RUN = frozenset({"workers", "retries", "timeout", "out", "resume"})
+HOW_TO_RUN = frozenset({"reuse", "ray", "workers", "retries", "timeout", "out", "resume"})

@@ -13,6 +13,8 @@ from orch_common.v1 import sim_pb2
 
 # The condition of an episode whose policy is given the task's own instruction.
 TRUE_TEXT = "text"
+# Conditions whose instruction is bad on purpose, to show whether a policy listens at all.
+BLANK, WRONG = CONTROLS = ("blank", "wrong")
 DEFAULT_SUITE = "robosuite"
 MAX_EPISODES = 5_000_000
 

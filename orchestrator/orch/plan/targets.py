@@ -28,7 +28,11 @@ BUILT_IN_POLICIES = {
     "random": "uniform random actions; options: chunk, cameras",
     "replay": "recorded actions; options: source, policy, condition",
 }
-SERVICES = SIMS | POLICY_SERVICES
+SPEECH_SERVICES = {
+    "asr": Service("asr", "orch_asr", "Whisper"),
+    "tts": Service("tts", "orch_tts", "Piper"),
+}
+SERVICES = SIMS | POLICY_SERVICES | SPEECH_SERVICES
 DEFAULT_POLICY = "scripted"
 _BRIDGES = ("openpi://", "vla-eval://")
 _LABELLED = re.compile(r"(\w[\w.+@ -]*)=(.+)")
@@ -60,22 +64,29 @@ def policy_targets(config: SweepConfig) -> list[Target]:
         replace(_policy_target(entry), suites=tuple(config.suite))
         for entry in config.policy or [DEFAULT_POLICY]
     ]
+    targets = _with_replicas_joined(targets)
     labels = [target.label for target in targets if target.label]
     require_distinct(labels)
-    owners = {key: _owner(key, labels) for key in config.policy_option}
-    for_all = {key: text for key, text in config.policy_option.items() if not owners[key]}
     return [
-        _with_options(
-            target,
-            for_all
-            | {
-                key.removeprefix(f"{target.label}."): text
-                for key, text in config.policy_option.items()
-                if owners[key] and owners[key] == target.label
-            },
-        )
+        _with_options(target, options_for(target.label, labels, config.policy_option))
         for target in targets
     ]
+
+
+def options_for(label: str, labels: list[str], options: Mapping[str, str]) -> dict[str, str]:
+    """Of options written KEY or LABEL.KEY, those that apply to `label`."""
+    owned = [(_owner(key, labels), key.rpartition(".")[2], text) for key, text in options.items()]
+    return {key: text for wanted in ("", label) for owner, key, text in owned if owner == wanted}
+
+
+def _with_replicas_joined(targets: list[Target]) -> list[Target]:
+    """Addresses that were given one label are replicas of one policy."""
+    joined: dict[str | int, Target] = {}
+    for number, target in enumerate(targets):
+        key = target.label if target.label and target.kind == "address" else number
+        source = f"{joined[key].source},{target.source}" if key in joined else target.source
+        joined[key] = replace(target, source=source)
+    return list(joined.values())
 
 
 def require_distinct(labels: list[str]) -> None:
@@ -106,7 +117,7 @@ def _kind(role: str, source: Any, services: Mapping[str, Any], built_in: Mapping
         return "built-in"
     if role == "policy" and source.startswith(_BRIDGES):
         return "bridge"
-    if is_address(source):
+    if all(map(is_address, source.split(","))):
         return "address"
     if is_reference(source):
         return "object"
@@ -115,10 +126,10 @@ def _kind(role: str, source: Any, services: Mapping[str, Any], built_in: Mapping
 
 
 def _owner(key: str, labels: list[str]) -> str:
-    """The label that an option is for; empty if it is for every policy."""
+    """The label that an option is for; empty if it is for all."""
     label = key.rpartition(".")[0]
     if label and label not in labels:
-        raise unknown_name("policy label", label, labels)
+        raise unknown_name("label", label, labels)
     return label
 
 

@@ -2,13 +2,19 @@
 
 from orch.analyse.published import published_rate
 from orch.analyse.rates import Score, Summary, Tally
+from orch.analyse.timing import TimeSpent
 from orch.plan.episodes import TRUE_TEXT
 from orch.present.terminal import show, show_table
 
 _MAX_ERRORS_SHOWN = 5
 
 
-def show_summary(summary: Summary) -> None:
+def show_summary(summary: Summary, spent: TimeSpent | None = None) -> None:
+    show_scores(summary)
+    show_ending(summary, spent)
+
+
+def show_scores(summary: Summary) -> None:
     for score in summary.scores:
         rows = [[task.task_id, task.name, *_cells(task.tally)] for task in score.tasks]
         rows.append(["", "all", *_cells(score.tally)])
@@ -16,6 +22,15 @@ def show_summary(summary: Summary) -> None:
         show_table(heading(score), headers, rows, total=True)
         for remark in (*remarks(score.tally), *published_remark(summary, score)):
             show(remark)
+
+
+def show_ending(summary: Summary, spent: TimeSpent | None) -> None:
+    if spent is not None:
+        show(
+            f"Time: {spent.wall_s:,.0f} s on {spent.workers} worker{'s' * (spent.workers != 1)}; "
+            f"physics {spent.physics:.0%}, rendering {spent.rendering:.0%}, "
+            f"model {spent.model:.0%}, waiting {spent.waiting:.0%}. {spent.advice}"
+        )
     for error, count in list(summary.errors.items())[:_MAX_ERRORS_SHOWN]:
         show(f"Error in {count} episode{'s' * (count != 1)}: {error}")
     show(f"{'Results' if summary.complete else 'Incomplete results'}: {summary.path}")

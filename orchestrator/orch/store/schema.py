@@ -1,7 +1,7 @@
 """The columns of the two tables, which docs/results.md explains."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pyarrow as pa
@@ -93,7 +93,7 @@ EPISODES = pa.schema(
         ("policy_seed", pa.int64()),
         ("success_after_settling", pa.bool_()),
         ("note", pa.string()),
-        *(field.with_name(f"final_{field.name}") for field in INSTANT),
+        *(each.with_name(f"final_{each.name}") for each in INSTANT),
         ("layout_json", pa.string()),
         ("failure_step", pa.int64()),
         ("failure_evidence", pa.string()),
@@ -102,11 +102,20 @@ EPISODES = pa.schema(
         ("sketch", SKETCH),
         ("harness_faults", pa.list_(pa.string())),
         ("labeller_version", pa.int64()),
+        # Of a sweep with speech.
+        *((name, pa.string()) for name in ("perturbation", "voice", "accent", "recogniser")),
+        *((name, pa.string()) for name in ("true_instruction", "spoken_text", "transcript")),
+        ("utterance", pa.string()),
+        ("utterance_changed", pa.bool_()),
+        ("utterance_s", pa.float64()),
+        ("transcript_log_probability", pa.float64()),
+        ("recognition_ms", pa.float64()),
         ("reused_from", pa.string()),
         ("metadata_json", pa.string()),
         ("attempts", pa.int64()),
         ("started_at", pa.float64()),
         ("duration_s", pa.float64()),
+        *((name, pa.float64()) for name in ("policy_s", "physics_s", "rendering_s")),
         # Of an ingested episode. For rollouts, the manifest says the same.
         ("source", pa.string()),
         ("source_path", pa.string()),
@@ -146,7 +155,19 @@ STEPS = pa.schema(
 )
 
 # The only columns that may differ between two runs of one deterministic sweep.
-TIMINGS = frozenset({"attempts", "started_at", "duration_s", "latency_ms", "sim_ms"})
+TIMINGS = frozenset(
+    {
+        "attempts",
+        "started_at",
+        "duration_s",
+        "policy_s",
+        "physics_s",
+        "rendering_s",
+        "recognition_ms",
+        "latency_ms",
+        "sim_ms",
+    }
+)
 
 
 @dataclass(slots=True)
@@ -157,4 +178,9 @@ class StoredEpisode:
     steps: pa.Table  # columns of STEPS; those of SHARED are not needed
     # Only for an episode too long to hold in memory: `steps` is then just its beginning, the rest
     # can be read from here once, and row["num_steps"] counts them all.
-    later_steps: Iterator[pa.Table] | None = None
+    later_steps: Iterable[pa.Table] | None = None
+    videos: Mapping[str, bytes] = field(default_factory=dict)  # from a real robot, by camera
+
+    def in_memory(self) -> "StoredEpisode":
+        """Fit to be sent to another process."""
+        return replace(self, later_steps=self.later_steps and list(self.later_steps))

@@ -1,7 +1,6 @@
 """Keeps a real robot's camera video with its run, since such an episode cannot be redrawn."""
 
 import time
-from collections.abc import Mapping
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,9 +10,9 @@ from orch.store.schema import StoredEpisode
 from orch.store.writer import RunWriter
 
 
-def keep_videos(episode: StoredEpisode, videos: Mapping[str, bytes], writer: RunWriter) -> None:
+def keep_videos(episode: StoredEpisode, writer: RunWriter) -> None:
     """Step i refers to frame i of each file, by a path that is relative to the run."""
-    if not videos:
+    if not (videos := episode.videos):
         return
     # Numbered, because a camera's name comes from the server and may not be fit for a path.
     stem = time.time_ns()

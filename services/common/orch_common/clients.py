@@ -32,7 +32,7 @@ def _parts(identity: common_pb2.Identity) -> dict[str, str]:
     return named | {f"details.{key}": identity.details[key] for key in sorted(identity.details)}
 
 
-def _require_same(address: str, before: common_pb2.Identity, after: common_pb2.Identity) -> None:
+def require_same(address: str, before: common_pb2.Identity, after: common_pb2.Identity) -> None:
     if before != after:
         changes = "; ".join(identity_changes(before, after))
         raise SwappedError(f"The server at {address} was replaced: {changes}.")
@@ -94,7 +94,7 @@ class _RemoteSimEpisode(SimEpisode):
         with ExitStack() as on_error:
             on_error.callback(self.close)
             started = self._stream.ask(sim_pb2.EpisodeRequest(reset=reset), "started").started
-            _require_same(connection.address, sim.identity, started.identity)
+            require_same(connection.address, sim.identity, started.identity)
             self.started = wire.decode_started(started)
             on_error.pop_all()
 
@@ -152,7 +152,7 @@ class _RemotePolicyEpisode(PolicyEpisode):
         with ExitStack() as on_error:
             on_error.callback(self.close)
             opened = self._stream.ask(policy_pb2.ActRequest(start=start), "identity")
-            _require_same(connection.address, identity, opened.identity)
+            require_same(connection.address, identity, opened.identity)
             on_error.pop_all()
 
     def act(self, observation: Observation) -> Chunk:

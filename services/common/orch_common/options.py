@@ -14,7 +14,7 @@ from orch_common.errors import BadInputError, unknown_name
 Built = TypeVar("Built")
 
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_SECRET_KEY = re.compile(r"(^|_)(token|secret|password|api_?key)$", re.IGNORECASE)
+_SECRET_KEY = re.compile(r"(^|[_.])(token|secret|password|api_?key)$", re.IGNORECASE)
 
 
 def parse_pairs(pairs: Iterable[str]) -> dict[str, str]:

@@ -60,6 +60,8 @@ class Finished:
     success_after_settling: bool | None = None
     note: str = ""
     videos: Mapping[str, bytes] = field(default_factory=dict)
+    physics_s: float = 0.0
+    rendering_s: float = 0.0
 
 
 @dataclass(slots=True)

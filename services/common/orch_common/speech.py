@@ -1,11 +1,13 @@
 """The Recogniser and Speaker interfaces, with their servicers and clients."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from orch_common.audio import Audio, require_duration
-from orch_common.clients import _require_same as require_same
+from orch_common.clients import require_same as require_same
 from orch_common.connection import Connection
 from orch_common.errors import BadInputError, unknown_name
 from orch_common.interfaces import Closeable
@@ -13,6 +15,15 @@ from orch_common.servicers import Servicer
 from orch_common.v1 import asr_pb2, common_pb2, tts_pb2
 
 MAX_TEXT_CHARACTERS = 2000
+DEFAULT_ASR_MODEL = "openai/whisper-base"
+DEFAULT_VOICE = "en_US-ljspeech-medium"
+# Locale, speaker and quality.
+PIPER_VOICE = re.compile(r"([a-z]{2,3}_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")
+
+
+def model_name(source: str) -> str:
+    """The short name of a model in a folder or on the hub."""
+    return Path(source.partition("@")[0]).absolute().name
 
 
 @dataclass(frozen=True)

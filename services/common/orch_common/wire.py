@@ -105,6 +105,7 @@ def encode_finished(finished: Finished) -> sim_pb2.Finished:
     message = sim_pb2.Finished(
         snapshot=snapshot, verdict=finished.verdict, note=finished.note, videos=finished.videos
     )
+    message.physics_s, message.rendering_s = finished.physics_s, finished.rendering_s
     if finished.success_after_settling is not None:
         message.success_after_settling = finished.success_after_settling
     return message
@@ -113,7 +114,8 @@ def encode_finished(finished: Finished) -> sim_pb2.Finished:
 def decode_finished(message: sim_pb2.Finished) -> Finished:
     holds = message.success_after_settling if message.HasField("success_after_settling") else None
     snapshot = decode_snapshot(message.snapshot)
-    return Finished(snapshot, message.verdict, holds, message.note, dict(message.videos))
+    seconds = message.physics_s, message.rendering_s
+    return Finished(snapshot, message.verdict, holds, message.note, dict(message.videos), *seconds)
 
 
 def encode_chunk(chunk: Chunk) -> policy_pb2.Chunk:

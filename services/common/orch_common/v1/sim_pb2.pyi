@@ -183,7 +183,7 @@ class Heartbeat(_message.Message):
     def __init__(self) -> None: ...
 
 class Finished(_message.Message):
-    __slots__ = ("snapshot", "verdict", "success_after_settling", "note", "videos")
+    __slots__ = ("snapshot", "verdict", "success_after_settling", "note", "videos", "physics_s", "rendering_s")
     class VideosEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -196,12 +196,16 @@ class Finished(_message.Message):
     SUCCESS_AFTER_SETTLING_FIELD_NUMBER: _ClassVar[int]
     NOTE_FIELD_NUMBER: _ClassVar[int]
     VIDEOS_FIELD_NUMBER: _ClassVar[int]
+    PHYSICS_S_FIELD_NUMBER: _ClassVar[int]
+    RENDERING_S_FIELD_NUMBER: _ClassVar[int]
     snapshot: Snapshot
     verdict: Verdict
     success_after_settling: bool
     note: str
     videos: _containers.ScalarMap[str, bytes]
-    def __init__(self, snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., verdict: _Optional[_Union[Verdict, str]] = ..., success_after_settling: bool = ..., note: _Optional[str] = ..., videos: _Optional[_Mapping[str, bytes]] = ...) -> None: ...
+    physics_s: float
+    rendering_s: float
+    def __init__(self, snapshot: _Optional[_Union[Snapshot, _Mapping]] = ..., verdict: _Optional[_Union[Verdict, str]] = ..., success_after_settling: bool = ..., note: _Optional[str] = ..., videos: _Optional[_Mapping[str, bytes]] = ..., physics_s: _Optional[float] = ..., rendering_s: _Optional[float] = ...) -> None: ...
 
 class SimState(_message.Message):
     __slots__ = ("values",)
