@@ -17,6 +17,9 @@ _SPARE_OPENING = 0.025
 _DEPTH = 0.021  # below the top of a part; the palm is 0.031 behind the grip point
 _PAD_OFFSET = 0.003  # the middle of the pads is this far behind the grip point
 _TILTS = about(np.eye(3)[0], np.radians([0, -25, 25, -50, 50]))
+_SIDEWAYS_TILTS = about(np.eye(3)[0], np.radians([-45, 45, -60, 60, -75, 75]))
+# Leaning over one finger, or twisted. 45 degrees suits what is round though its box is square.
+_SKEWS = about(np.eye(3)[[1, 1, 2, 2, 2]], np.radians([-20, 20, -18, 18, 45]))
 _BAR_TURNS = np.radians(np.arange(0, 360, 15))
 _HALF_TURN = np.diag([-1.0, -1.0, 1.0])
 
@@ -48,16 +51,12 @@ class Grasps:
         return self.costing(hand.crowding(gaps))
 
 
-def item_grasps(world: World, item: Item) -> Grasps:
+def item_grasps(world: World, item: Item, sideways: bool = False) -> Grasps:
     """Around the whole item if it fits in the hand, and else by a rim, handle or knob."""
     outline, shapes = world.outline(item), world.shapes(item.bodies)
-    grasps = _pinches(outline, None)
-    if len(grasps.cost) == 2 * len(_TILTS) and np.ptp(grasps.opening) < 0.005:
-        # What is as wide as it is deep may well be round, so the diagonals are worth a try.
-        diagonal = Pose(outline.centre, about(UP, np.pi / 4) @ outline.pose.rotation)
-        grasps = _merged(grasps, _pinches(Boxes(diagonal, outline.half), None).costing(0.2))
-    elif not len(grasps.cost):
-        grasps = _pinches(shapes, shapes)
+    tilts = _SIDEWAYS_TILTS if sideways else _TILTS
+    whole = _pinches(outline, None, tilts)
+    grasps = _merged(whole, _askew(whole)) if len(whole.cost) else _pinches(shapes, shapes, tilts)
     # The pads resist turning about the line between them least.
     lever = level(grasps.pose.position - outline.centre[0])
     along = np.abs(dot(lever, grasps.pose.rotation[..., 0]))
@@ -65,16 +64,16 @@ def item_grasps(world: World, item: Item) -> Grasps:
     return grasps.costing(2 * along + 6 * sideways + 2 * grasps.opening)
 
 
-def roomiest_opening(grasp: Grasps, obstacles: Boxes) -> float:
+def widened(grasp: Grasps, obstacles: Boxes) -> Grasps:
     """Fully open, which forgives the most, wherever there is room for that."""
     openings = np.array([grasp.opening, hand.WIDEST])
     both = Grasps(joined([grasp.pose] * 2), openings, np.zeros(2))
     narrow, wide = both.approached(obstacles).cost
-    return hand.WIDEST if wide <= narrow + 0.02 else float(grasp.opening)
+    return both[1] if wide <= narrow + 0.02 else grasp
 
 
 def handle_grasps(shapes: Boxes) -> Grasps:
-    return _merged(_pinches(shapes, shapes), _around_bars(shapes))
+    return _merged(_pinches(shapes, shapes, _TILTS), _around_bars(shapes))
 
 
 def _merged(first: Grasps, second: Grasps) -> Grasps:
@@ -85,7 +84,7 @@ def _merged(first: Grasps, second: Grasps) -> Grasps:
     )
 
 
-def _pinches(parts: Boxes, body: Boxes | None) -> Grasps:
+def _pinches(parts: Boxes, body: Boxes | None, tilts: Array) -> Grasps:
     """From above, across each level axis of each part, where the rest of `body` leaves room."""
     is_level = np.abs(parts.pose.rotation[:, 2]) < 0.4
     index, axis = np.nonzero(is_level & (2 * parts.half < _WIDEST_PART))
@@ -98,8 +97,14 @@ def _pinches(parts: Boxes, body: Boxes | None) -> Grasps:
         fingers = hand.hand_at(upright, opening)[:, :4]
         free = np.flatnonzero(clearance(fingers, body, np.zeros(3)) > 0.002)
         upright, opening = upright[free], opening[free]
-    poses = joined([upright @ Pose(np.zeros(3), tilt) for tilt in _TILTS])
-    return Grasps(poses, np.tile(opening, len(_TILTS)), np.zeros(len(poses)))
+    poses = joined([upright @ Pose(np.zeros(3), tilt) for tilt in tilts])
+    return Grasps(poses, np.tile(opening, len(tilts)), np.zeros(len(poses)))
+
+
+def _askew(grasps: Grasps) -> Grasps:
+    """Second-best, for when a neighbour is in the palm's way."""
+    poses = joined([grasps.pose @ Pose(np.zeros(3), skew) for skew in _SKEWS])
+    return Grasps(poses, np.full(len(poses), hand.WIDEST), np.full(len(poses), 0.25))
 
 
 def _around_bars(parts: Boxes) -> Grasps:

@@ -68,7 +68,7 @@ def strain(poses: Pose, base: Array) -> Array:
 
 
 def _arm_strain(wrist: Array, pointing: Array) -> Array:
-    """For an arm with its elbow up: folded too far, stretched too far, or bent back at the wrist."""
+    """For an arm with its elbow up: too folded, too stretched, or bent back at the wrist."""
     # The last link stands off from the forearm, on the far side of it.
     forearm = unit(unit(wrist) - 0.5 * UP)
     wrist = wrist - _WRIST_OFFSET * unit(

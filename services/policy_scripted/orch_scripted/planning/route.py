@@ -9,6 +9,7 @@ from orch_scripted.world import Item, World
 
 _SPACING = 0.035  # between the poses that are checked
 _MARGIN = 0.015
+_SWAY = 0.015  # more margin per radian turned, since turning throws the hand off its line
 
 
 def cruising_height(world: World, goal: Pose, opening: float, held: Item | None) -> float:
@@ -20,8 +21,9 @@ def cruising_height(world: World, goal: Pose, opening: float, held: Item | None)
     lowest = min(start.position[2], goal.position[2])
     positions = level(start.position) + shares[:, None] * way + UP * lowest
     path = Pose(positions, about(unit(turn), shares * length(turn)) @ start.rotation)
+    margin = _MARGIN + _SWAY * float(length(turn))
     others = world.obstacles(without=held.bodies if held else ())
     movers: list[Boxes] = [hand.hand_at(path, opening)]
     if held:
         movers.append(world.hull(held).at(path @ (start.inverse() @ world.pose_of(held))))
-    return float(lowest + max(rise(each, others, [_MARGIN]).max() for each in movers))
+    return float(lowest + max(rise(each, others, [margin]).max() for each in movers))

@@ -8,7 +8,7 @@ from orch_scripted.boxes import Boxes, clearance, rise
 from orch_scripted.planning import hand
 from orch_scripted.planning.grasps import Grasps, item_grasps
 from orch_scripted.planning.spots import Spots
-from orch_scripted.poses import UP, Array, Pose, compass, dot, unit
+from orch_scripted.poses import UP, Array, Pose, compass, dot, length, unit
 from orch_scripted.world import Item, World
 
 _GRASPS = 64  # the best are paired with every spot
@@ -21,7 +21,7 @@ _HULL_MARGINS = (-0.012, -0.004, 0.0, 0.004)
 _HAND_MARGINS = (0.0, 0.008)
 _SIDESTEPS = np.concatenate([compass(8) * distance for distance in (0.04, 0.07, 0.11)])
 RELEASE_NARROWER = 0.01  # letting go needs less room between the fingers than taking hold
-OVER_THE_SILL = 0.012  # how high an item is carried in under a roof
+OVER_THE_SILL = 0.008  # how high an item is carried in under a roof
 
 
 @dataclass(frozen=True)
@@ -31,21 +31,19 @@ class Release:
     rests: bool  # whether it is set down, as opposed to dropped
 
 
-def choose_grasp(
-    world: World, item: Item, spots: Spots | None, tried: list[Array]
-) -> Grasps | None:
+def choose_grasp(world: World, item: Item, spots: Spots | None, tried: list[Pose]) -> Grasps | None:
     """The best grasp that is not near one of those `tried`, given in the item's frame."""
     now = world.pose_of(item)
-    grasps = item_grasps(world, item)
+    grasps = item_grasps(world, item, sideways=spots is not None and bool(spots.exit.any()))
     if not len(grasps.cost):
         return None
     grasps = grasps.approached(world.obstacles(exact=item)).both_ways()
     grasps = grasps.costing(hand.strain(grasps.pose, world.base))
     for earlier in tried:
-        apart = np.linalg.norm(grasps.pose.position - now.apply(earlier), axis=1)
-        grasps = grasps.costing(0.3 * (apart < 0.015))
-    if spots is not None and spots.exit.any():
-        grasps = grasps.costing(np.abs(grasps.pose.rotation[:, 2, 2]))
+        before = now @ earlier
+        near = length(grasps.pose.position - before.position) < 0.015
+        alike = np.abs(dot(grasps.pose.rotation.swapaxes(1, 2), before.rotation.T)).min(1) > 0.97
+        grasps = grasps.costing(0.3 * near + 0.7 * (near & alike))
     grasps = grasps.best(_GRASPS)
     chosen = 0 if spots is None else _search(world, item, grasps, spots)[0]
     return grasps[chosen]
@@ -109,6 +107,7 @@ def _room_for_item(world: World, item: Item, spots: Spots, others: Boxes) -> tup
 
 def _room_for_hand(shapes: Boxes, way_out: Array, others: Boxes) -> tuple[Array, Array]:
     if way_out.any():
-        return hand.crowding(clearance(shapes, others, way_out)), np.zeros(len(shapes))
+        shapes = Boxes(shapes.pose.shifted(UP * OVER_THE_SILL), shapes.half)
+        return 2 * hand.crowding(clearance(shapes, others, way_out)), np.zeros(len(shapes))
     heights = rise(shapes, others, _HAND_MARGINS)
     return _DROP_COST * heights.mean(axis=0), heights[0]

@@ -5,7 +5,7 @@ import numpy as np
 from orch_scripted.planning.mechanisms import STANDOFF, choose_hold, choose_push
 from orch_scripted.poses import Array, Pose, length
 from orch_scripted.skills.arm import Arm, Skill
-from orch_scripted.skills.carry import ATTEMPTS, let_go, slip_alarm, take_hold
+from orch_scripted.skills.holding import ATTEMPTS, let_go, slip_alarm, take_hold
 from orch_scripted.world import Joint
 
 _LEAD = 0.025  # how far ahead of the body the hand aims, in metres

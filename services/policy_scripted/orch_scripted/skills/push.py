@@ -7,7 +7,7 @@ from orch_scripted.planning import hand
 from orch_scripted.planning.grasps import Grasps
 from orch_scripted.poses import UP, Array, Pose, about, length, level
 from orch_scripted.skills.arm import Arm, Skill
-from orch_scripted.skills.carry import ATTEMPTS, let_go, take_hold
+from orch_scripted.skills.holding import ATTEMPTS, let_go, take_hold
 from orch_scripted.world import Item, World
 
 _PRESS = 0.007  # the hand aims this far below the surface, which presses with a few newtons

@@ -46,7 +46,7 @@ def _move(arm: Arm, step: Step, destination: Destination, faults: Faults) -> Ski
     inside = joint is not None and step.relation is Relation.IN
     if joint and inside and world.joint_value(joint) / joint.wide < _OPEN_ENOUGH:
         yield from _operate(arm, Verb.OPEN, destination.entity)
-    misplaces = faults.fires(Fault.MISPLACES)
+    misplaces = faults.is_due(Fault.MISPLACES)
 
     def where() -> Spots:
         if misplaces:
@@ -56,6 +56,8 @@ def _move(arm: Arm, step: Step, destination: Destination, faults: Faults) -> Ski
     if step.verb is Verb.PUSH and destination.relation not in (Relation.ON, Relation.IN):
         choices = where()
         ways = np.linalg.norm(choices.pose.position - world.pose_of(item).position, axis=1)
-        yield from push(arm, item, choices.pose.position[ways.argmin()])
+        moved = yield from push(arm, item, choices.pose.position[ways.argmin()])
     else:
-        yield from Carrier(arm, item, faults).move(where)
+        moved = yield from Carrier(arm, item, faults).move(where)
+    if moved:
+        faults.fires(Fault.MISPLACES)
