@@ -1,76 +1,24 @@
 """Opens the Sim or Policy that a target names, wherever it lives."""
 
-import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, Self
 
-from google.protobuf.empty_pb2 import Empty
-from google.protobuf.wrappers_pb2 import Int32Value
-
+from orch.launch.endpoint import Endpoint
 from orch.launch.processes import LocalService
 from orch.plan.targets import SERVICES, Target
 from orch.progress import Progress
 from orch_common.clients import RemotePolicy, RemoteSim
-from orch_common.connection import DEFAULT_TIMEOUT_S, Connection, WrongServiceError
+from orch_common.connection import DEFAULT_TIMEOUT_S, Connection
 from orch_common.errors import (
     BadInputError,
     OrchError,
-    SetupError,
-    UnavailableError,
     describe_error,
 )
 from orch_common.interfaces import Policy, Sim
 from orch_common.loading import load_object
 from orch_common.options import call_with_options
-from orch_common.standard import SERVING
-
-# Its request and response have the wire format of Empty and Int32Value.
-_HEALTH_CHECK = "grpc.health.v1.Health/Check"
-_HEALTH_TIMEOUT_S = 10.0
-_POLL_S = 0.05
-_QUIET_WAIT_S = 5.0
-# How long a server that we did not start may be out of reach: at first, and once it has answered.
-_FIRST_CONTACT_S = 5.0
-_COMEBACK_S = 60.0
-
-
-class Endpoint:
-    """A connection, and the local process behind it if there is one."""
-
-    def __init__(self, name: str, connection: Connection, process: LocalService | None) -> None:
-        self.name, self._connection, self._process = name, connection, process
-        self._answered = False
-
-    def wait(self, progress: Progress) -> None:
-        """Until the server is ready. It may load for as long as it likes, but not stay away."""
-        if self._process is not None and self._answered:
-            self._process.revive()
-        patience_s = _COMEBACK_S if self._answered else _FIRST_CONTACT_S
-        began = seen = time.monotonic()
-        announced = False
-        while (health := self._health()) != "serving":
-            if self._process is not None:
-                self._process.require_running()
-            if self._process is not None or health == "loading":
-                seen = time.monotonic()
-            if time.monotonic() - seen > patience_s:
-                raise SetupError(f"Nothing answers at {self.name}. Is the server running?")
-            if not announced and time.monotonic() - began > _QUIET_WAIT_S:
-                progress.say(f"Waiting for {self.name}, which is {health}.")
-                announced = True
-            time.sleep(_POLL_S)
-        self._answered = True
-
-    def _health(self) -> str:
-        try:
-            health = self._connection.call(_HEALTH_CHECK, Empty(), Int32Value, _HEALTH_TIMEOUT_S)
-        except UnavailableError:
-            return "starting" if self._process else "out of reach"
-        except WrongServiceError:  # it has no health service, but it answers
-            return "serving"
-        return "serving" if health.value == SERVING else "loading"
 
 
 class Servers:
@@ -91,7 +39,8 @@ class Servers:
         """To a running server, or to a service that this starts. Call `wait` before using it."""
         process = None
         if target.kind == "service":
-            process = LocalService(SERVICES[target.name], target.options, self._progress)
+            service = SERVICES[target.name]
+            process = LocalService(service, target.options, self._progress, target.suites)
             self._cleanup.callback(process.close)
         connection = Connection(process.address if process else target.name, self._timeout_s)
         self._cleanup.callback(connection.close)

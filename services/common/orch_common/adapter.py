@@ -1,7 +1,9 @@
 """Turns a user's plain class or function into a Policy."""
 
+import copy
 import inspect
 import threading
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,10 +59,22 @@ class _UserPolicy(Policy):
         self._model_lock = threading.Lock()
         self._batcher: Batcher[PolicyInput, Any] | None = None
         if hasattr(target, "act_batch"):
-            self._batcher = Batcher(target.act_batch, self._description.batch_size)
+            self._batcher = Batcher(self._act_batch, self._description.batch_size)
 
     def describe(self) -> policy_pb2.PolicyDescription:
         return self._description
+
+    def _act_batch(self, batch: Sequence[PolicyInput]) -> Any:
+        """A batch that fails is tried again in halves, so it must leave its episodes unchanged."""
+        saved = [(each.rng.bit_generator.state, _shallow(each.memory)) for each in batch]
+        try:
+            return self._target.act_batch(batch)
+        except Exception:
+            for each, (rng_state, memory) in zip(batch, saved, strict=True):
+                each.rng.bit_generator.state = rng_state
+                each.memory.clear()
+                each.memory.update(memory)
+            raise
 
     def start(self, start: policy_pb2.Start) -> PolicyEpisode:
         if self._turn is not None:
@@ -97,6 +111,10 @@ class _UserPolicy(Policy):
     def close(self) -> None:
         if self._batcher is not None:
             self._batcher.close()
+
+
+def _shallow(memory: Mapping[str, Any]) -> dict[str, Any]:
+    return {k: copy.copy(v) if isinstance(v, list | deque | dict) else v for k, v in memory.items()}
 
 
 class _UserEpisode(PolicyEpisode):
@@ -181,7 +199,8 @@ def _name(target: Any) -> str:
 
 def _identity(target: Any, options: Mapping[str, str]) -> common_pb2.Identity:
     source = getattr(inspect.getmodule(target), "__file__", None)
-    checkpoint = str(getattr(target, "checkpoint", None) or options.get("checkpoint", ""))
+    named = getattr(target, "checkpoint", None)  # this may also be the loaded weights
+    checkpoint = str(named) if isinstance(named, str | Path) else options.get("checkpoint", "")
     weights = Path(checkpoint).expanduser()
     return common_pb2.Identity(
         name=_name(target),

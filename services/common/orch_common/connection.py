@@ -10,10 +10,15 @@ from typing import Any, Generic, TypeVar
 import grpc
 from google.protobuf.message import DecodeError, Message
 
-from orch_common import addresses, limits
+from orch_common import addresses, limits, security
 from orch_common.errors import BadInputError, FaultError, OrchError, SetupError, UnavailableError
 
 Response = TypeVar("Response", bound=Message)
+
+
+class WrongServiceError(SetupError):
+    """The server answers, but does not have this call."""
+
 
 DEFAULT_TIMEOUT_S = 600.0
 _WATCH_INTERVAL_S = 0.2
@@ -29,7 +34,9 @@ _OPTIONS = [
 _ERRORS: dict[grpc.StatusCode, type[OrchError]] = {
     grpc.StatusCode.INVALID_ARGUMENT: BadInputError,
     grpc.StatusCode.FAILED_PRECONDITION: SetupError,
-    grpc.StatusCode.UNIMPLEMENTED: SetupError,
+    grpc.StatusCode.UNIMPLEMENTED: WrongServiceError,
+    grpc.StatusCode.UNAUTHENTICATED: SetupError,
+    grpc.StatusCode.PERMISSION_DENIED: SetupError,
     grpc.StatusCode.UNAVAILABLE: UnavailableError,
     grpc.StatusCode.CANCELLED: UnavailableError,
     grpc.StatusCode.DEADLINE_EXCEEDED: UnavailableError,
@@ -37,6 +44,13 @@ _ERRORS: dict[grpc.StatusCode, type[OrchError]] = {
 }
 # gRPC reports some broken connections as UNKNOWN or INTERNAL, with these words.
 _TRANSPORT_FAILURES = ("Stream removed", "Received RST_STREAM")
+# It also reports these as UNAVAILABLE, though waiting cannot help.
+_TLS_FAILURES = (
+    "CERTIFICATE_VERIFY_FAILED",
+    "WRONG_VERSION_NUMBER",
+    "is not in peer certificate",
+    "Hostname Verification Check failed",
+)
 
 
 class Connection:
@@ -46,7 +60,7 @@ class Connection:
         self.address = address
         self.timeout_s = timeout_s
         self.is_local = addresses.is_local(address)
-        self._channel = grpc.insecure_channel(address, _OPTIONS)
+        self._channel = _channel(address)
         self._streams: set[Stream[Any]] = set()
         self._closed = threading.Event()
         threading.Thread(target=self._cancel_overdue, daemon=True).start()
@@ -94,10 +108,20 @@ class Connection:
     def _translate(self, code: grpc.StatusCode, details: str) -> OrchError:
         lost = details.startswith(_TRANSPORT_FAILURES)
         kind = UnavailableError if lost else _ERRORS.get(code, FaultError)
+        if code == grpc.StatusCode.RESOURCE_EXHAUSTED and "larger than max" in details:
+            return BadInputError(f"A message to or from {self.address} is too large: {details}")
+        if kind is UnavailableError and any(words in details for words in _TLS_FAILURES):
+            return SetupError(
+                f"{self.address} has no TLS certificate for that name from a trusted authority. "
+                f"{security.CA_VARIABLE} names a file with your own. ({details})"
+            )
         if kind is UnavailableError:
             return kind(f"{self.address} is unavailable: {details}")
-        if code == grpc.StatusCode.UNIMPLEMENTED:
+        if kind is WrongServiceError:
             return kind(f"{self.address} is not that kind of server: {details}")
+        if code == grpc.StatusCode.UNAUTHENTICATED:
+            variables = f"{security.token_variable(self.address)} or {security.TOKEN_VARIABLE}"
+            return kind(f"{self.address} refused the token. It comes from {variables}.")
         return kind(details or code.name)
 
     def _cancel_overdue(self) -> None:
@@ -105,6 +129,13 @@ class Connection:
         while not self._closed.wait(_WATCH_INTERVAL_S):
             for stream in self._streams.copy():
                 stream.cancel_if_overdue()
+
+
+def _channel(address: str) -> grpc.Channel:
+    if not address.startswith(addresses.TLS_PREFIX):
+        return grpc.insecure_channel(address, _OPTIONS)
+    target = address.removeprefix(addresses.TLS_PREFIX)
+    return grpc.secure_channel(target, security.client_credentials(address), _OPTIONS)
 
 
 class Stream(Generic[Response]):

@@ -4,6 +4,7 @@ The usual packages for them pin protobuf, which a policy's own environment may n
 messages live in a private pool, so they cannot clash with those packages either.
 """
 
+import functools
 import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any
 
 import grpc
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
-from google.protobuf.descriptor import FileDescriptor, ServiceDescriptor
+from google.protobuf.descriptor import Descriptor, FileDescriptor, ServiceDescriptor
 
 _POOL = descriptor_pool.DescriptorPool()
 _COMPILED = (Path(__file__).parent / "v1" / "standard.binpb").read_bytes()
@@ -26,8 +27,17 @@ SERVING, NOT_SERVING, _SERVICE_UNKNOWN = 1, 2, 3
 _WATCH_POLL_S = 0.5
 
 
+@functools.cache
+def message_class(descriptor: Descriptor) -> Any:
+    if hasattr(message_factory, "GetMessageClass"):
+        return message_factory.GetMessageClass(descriptor)
+    # Before protobuf 4.22. TensorFlow's data packages hold many policies at 3.20.
+    factory: Any = message_factory.MessageFactory(descriptor.file.pool)
+    return factory.GetPrototype(descriptor)
+
+
 def _message(name: str, **fields: Any) -> Any:
-    return message_factory.GetMessageClass(_POOL.FindMessageTypeByName(name))(**fields)
+    return message_class(_POOL.FindMessageTypeByName(name))(**fields)
 
 
 class Health:
