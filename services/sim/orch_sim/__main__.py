@@ -5,7 +5,8 @@ from orch_sim.serving.servicer import PoolServicer
 
 
 def download(options: Options) -> None:
-    libero_assets()
+    if options.serves_libero:
+        libero_assets()
 
 
 launch(PoolServicer, PoolServicer, Options, download)

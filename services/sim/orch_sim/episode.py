@@ -1,6 +1,7 @@
 """One episode of the Panda arm, under OpenVLA's protocol."""
 
 import hashlib
+import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 
@@ -35,8 +36,7 @@ class PandaEpisode(SimEpisode):
     def __init__(self, world: World, reset: sim_pb2.Reset, draw: Draw) -> None:
         self._world, self._draw = world, draw
         self._lamps = np.array(world.lamps, np.int64)
-        self._max_steps = reset.max_steps
-        self._steps = 0
+        self._time_limit = reset.max_steps * SUBSTEPS or math.inf  # in substeps
         self._substeps = -SETTLE_STEPS * SUBSTEPS
         self._succeeded = self._over = False
         self.held = ExitStack()
@@ -48,11 +48,9 @@ class PandaEpisode(SimEpisode):
         self.started = Started(self._with_images(), start_hash, world.scene.layout, world.goals)
 
     def step(self, actions: Sequence[Value], delay_s: float = 0.0) -> Sequence[Transition]:
-        vectors = self._checked(actions, delay_s)
+        vectors = self._checked(actions)
         self._saved.restore()
-        if substeps := round(delay_s / SUBSTEP_S):
-            self._world.arm.hold(self._targets, substeps)
-            self._substeps += substeps
+        self._wait(delay_s)
         transitions = []
         for action in vectors:
             transitions.append(self._transition(action))
@@ -73,24 +71,30 @@ class PandaEpisode(SimEpisode):
     def close(self) -> None:
         self.held.close()
 
-    def _checked(self, actions: Sequence[Value], delay_s: float) -> list[Vector]:
+    def _checked(self, actions: Sequence[Value]) -> list[Vector]:
         if self._over:
             raise BadInputError("The episode is over, and takes no more steps.")
-        if not 0 <= delay_s <= MAX_DELAY_S:
-            raise BadInputError(f"A delay must be 0 to {MAX_DELAY_S:g} seconds, not {delay_s}.")
         wire.check_chunk_length(len(actions))
         return [as_vector(action, len(_STILL_AND_OPEN), "action") for action in actions]
 
+    def _wait(self, delay_s: float) -> None:
+        """Beyond the episode's time limit there is nothing to simulate."""
+        seconds = min(delay_s, (self._time_limit - self._substeps) * SUBSTEP_S)
+        if not 0 <= seconds <= MAX_DELAY_S:
+            raise BadInputError(f"A delay must be 0 to {MAX_DELAY_S:g} seconds, not {delay_s}.")
+        if substeps := round(seconds / SUBSTEP_S):
+            self._world.arm.carry_on(self._targets, self._last_action, substeps)
+            self._substeps += substeps
+
     def _transition(self, action: Vector) -> Transition:
         self._last = self._advance(action)
-        self._steps += 1
-        self._succeeded = all(self._last.goals)
-        self._over = self._succeeded or self._steps == self._max_steps
+        self._succeeded = all(self._last.goals) and self._substeps <= self._time_limit
+        self._over = self._succeeded or self._substeps >= self._time_limit
         return Transition(self._last, float(self._succeeded), self._over)
 
     def _advance(self, action: Vector, first: bool = False) -> Snapshot:
         """As in stock, sensors are read one substep before the goals are."""
-        world = self._world
+        world, self._last_action = self._world, action
         seen = world.arm.begin_step(self._targets, action, first)
         observation = Observation(world.arm.state(), scene=world.scene.read())
         sim_state = np.concatenate([seen, world.model.site_rgba[self._lamps, 3]])

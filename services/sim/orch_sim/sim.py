@@ -16,6 +16,7 @@ from orch_common.interfaces import Sim, SimEpisode
 from orch_common.v1 import common_pb2, sim_pb2
 from orch_common.values import Image, Vector, as_vector
 from orch_sim.drawing.cameras import Cameras
+from orch_sim.drawing.checked import Checker
 from orch_sim.drawing.context import renderer_name
 from orch_sim.episode import Draw, PandaEpisode
 from orch_sim.loaded import LoadedTask, LoadedTasks
@@ -31,6 +32,7 @@ class PandaSim(Sim):
     def __init__(self, bddl: Sequence[Path] = ()) -> None:
         self._suites = all_suites(bddl)
         self._loaded = LoadedTasks()
+        self.checker = Checker()
         # By default MuJoCo writes a log file into the current folder.
         mujoco.set_mju_user_warning(logging.getLogger("orch").warning)
         _disable_asset_cache()
@@ -47,6 +49,7 @@ class PandaSim(Sim):
             workers=1,
             max_episodes=1,
             real_time=True,
+            any_camera_size=True,
         )
 
     def reset(self, reset: sim_pb2.Reset) -> SimEpisode:
@@ -73,7 +76,7 @@ class PandaSim(Sim):
         loaded.world.start(reset.init_index, reset.seed)
         if stage is None:
             return lambda sim_state: {}
-        return Cameras(stage, reset.cameras, loaded.world.model).draw
+        return Cameras(stage, self.checker, reset.cameras, loaded.world.model).draw
 
     def _task(self, reset: sim_pb2.Reset) -> Loader:
         if reset.suite not in self._suites:

@@ -1,11 +1,15 @@
 """The process's one OpenGL context, opened when it is first needed."""
 
 import atexit
+import contextlib
 import functools
 import importlib
 import os
 import sys
+from collections.abc import Iterator
 from typing import Any
+
+import numpy as np
 
 from orch_common.errors import SetupError, describe_error
 
@@ -40,6 +44,18 @@ def _open(backend: str) -> Any:
     # This also keeps it alive until then.
     atexit.register(context.free)
     return importlib.import_module("OpenGL.GL")
+
+
+@contextlib.contextmanager
+def vertex_array(corners: np.ndarray) -> Iterator[None]:
+    """Draw calls take their vertices from `corners`, which is laid out as a Mesh's is."""
+    gl = open_gl()
+    gl.glPushClientAttrib(gl.GL_CLIENT_VERTEX_ARRAY_BIT)
+    gl.glInterleavedArrays(gl.GL_T2F_N3F_V3F, 0, corners)
+    try:
+        yield
+    finally:
+        gl.glPopClientAttrib()
 
 
 def renderer_name() -> str:

@@ -1,36 +1,34 @@
 """Meshes and textures in OpenGL's memory, each loaded once and shared by all tasks that use it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from orch_common.errors import SetupError
-from orch_sim.drawing.context import open_gl
+from orch_sim.drawing.context import open_gl, vertex_array
 from orch_sim.drawing.meshes import Mesh, compile_mesh
 from orch_sim.worlds.lean import Asset
 
 _CUBE_FACES = 6
 
 
-@dataclass(frozen=True)
-class LoadedMesh:
-    mesh: Mesh
-    display_list: int
-
-
 class Library:
     def __init__(self) -> None:
         self._gl = open_gl()
-        self._meshes: dict[Asset, LoadedMesh] = {}
+        self._meshes: dict[Asset, Mesh] = {}
+        self._display_lists: dict[Asset, int] = {}
         self._textures: dict[Asset, int] = {}
 
-    def mesh(self, asset: Asset) -> LoadedMesh:
+    def mesh(self, asset: Asset) -> Mesh:
         if asset not in self._meshes:
-            mesh = compile_mesh(asset)
-            self._meshes[asset] = LoadedMesh(mesh, self._upload_mesh(mesh))
+            self._meshes[asset] = compile_mesh(asset)
         return self._meshes[asset]
+
+    def display_list(self, asset: Asset) -> int:
+        if asset not in self._display_lists:
+            self._display_lists[asset] = self._upload_mesh(self.mesh(asset))
+        return self._display_lists[asset]
 
     def texture(self, asset: Asset) -> int:
         if asset not in self._textures:
@@ -42,21 +40,19 @@ class Library:
 
     def keep_only(self, assets: Collection[Asset]) -> None:
         for asset in self._meshes.keys() - assets:
-            self._gl.glDeleteLists(self._meshes.pop(asset).display_list, 1)
+            del self._meshes[asset]
+        for asset in self._display_lists.keys() - assets:
+            self._gl.glDeleteLists(self._display_lists.pop(asset), 1)
         for asset in self._textures.keys() - assets:
             self._gl.glDeleteTextures([self._textures.pop(asset)])
 
     def _upload_mesh(self, mesh: Mesh) -> int:
         gl = self._gl
         display_list = int(gl.glGenLists(1))
-        gl.glPushClientAttrib(gl.GL_CLIENT_VERTEX_ARRAY_BIT)
-        gl.glInterleavedArrays(
-            gl.GL_T2F_N3F_V3F if mesh.textured else gl.GL_N3F_V3F, 0, mesh.corners
-        )
-        gl.glNewList(display_list, gl.GL_COMPILE)
-        gl.glDrawArrays(gl.GL_TRIANGLES, 0, len(mesh.corners))
-        gl.glEndList()
-        gl.glPopClientAttrib()
+        with vertex_array(mesh.corners):
+            gl.glNewList(display_list, gl.GL_COMPILE)
+            gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3 * len(mesh.corners))
+            gl.glEndList()
         return display_list
 
     def _upload_texture(self, file: str, flat: bool) -> int:

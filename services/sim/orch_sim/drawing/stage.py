@@ -7,9 +7,10 @@ import numpy as np
 
 from orch_common.errors import unknown_name
 from orch_common.values import Pixels, Vector
+from orch_sim.drawing.brush import Brush
 from orch_sim.drawing.context import open_gl
 from orch_sim.drawing.library import Library
-from orch_sim.drawing.meshes import Mesh, mesh_of
+from orch_sim.drawing.meshes import CORNER_COLUMNS, Mesh, mesh_of
 from orch_sim.worlds.world import World
 
 _CAMERA_NAMES = {"robot0_eye_in_hand": "wrist"}
@@ -24,13 +25,16 @@ class Stage:
         self._left_out, self._library = world.left_out, library
         world.clear()
         self.model = model = copy.copy(world.model)
-        self._data = mujoco.MjData(model)
+        self.data = mujoco.MjData(model)
         self._meshes = {
-            index: library.mesh(asset).mesh for index, asset in world.left_out.meshes.items()
+            index: library.mesh(asset) for index, asset in world.left_out.meshes.items()
         }
         self._restore_geoms()
+        # Room for the faces of any one mesh. Memory that is never written costs nothing.
+        most = max([*model.mesh_facenum, *(len(mesh.corners) for mesh in self._meshes.values())])
+        self.vertices = np.empty((most, CORNER_COLUMNS), np.float32)
         # The scene's extent, which sets the near and far planes, depends on those geoms.
-        mujoco.mj_setConst(model, self._data)
+        mujoco.mj_setConst(model, self.data)
         if not model.light_castshadow.any():
             model.vis.quality.shadowsize = 0
         self._open_context(_FIRST_SIDE, _FIRST_SIDE)
@@ -53,7 +57,7 @@ class Stage:
         return names.index(name)
 
     def pose(self, body_positions: Vector, body_quaternions: Vector, sim_state: Vector) -> None:
-        model, data = self.model, self._data
+        model, data = self.model, self.data
         model.body_pos[:], model.body_quat[:] = body_positions, body_quaternions
         data.qpos[:], model.site_rgba[self._lamps, 3] = np.split(sim_state, [model.nq])
         mujoco.mj_kinematics(model, data)
@@ -70,12 +74,21 @@ class Stage:
         self._camera.fixedcamid = camera
         everything = mujoco.mjtCatBit.mjCAT_ALL
         mujoco.mjv_updateScene(
-            self.model, self._data, self._options, None, self._camera, everything, self.scene
+            self.model, self.data, self._options, None, self._camera, everything, self.scene
         )
 
     def draw(self, viewport: mujoco.MjrRect) -> Pixels:
+        if not self._meshes_uploaded:
+            self._upload_meshes()
         mujoco.mjr_render(viewport, self.scene, self.context)
         return self.read(viewport)
+
+    def clear(self, viewport: mujoco.MjrRect) -> None:
+        """Have MuJoCo draw nothing, which leaves OpenGL set up for the camera and the lights."""
+        scene, sky = self.scene, mujoco.mjtRndFlag.mjRND_SKYBOX
+        count, scene.ngeom, scene.flags[sky] = scene.ngeom, 0, False
+        mujoco.mjr_render(viewport, scene, self.context)
+        scene.ngeom, scene.flags[sky] = count, True
 
     def read(self, area: mujoco.MjrRect) -> Pixels:
         """Bottom row first."""
@@ -87,6 +100,7 @@ class Stage:
         # MuJoCo deletes the textures that it finds here, and the real ones are the library's.
         self.context.texture[:] = self._blank_textures
         self.context.free()
+        self.brush.close()
 
     def _open_context(self, width: int, height: int) -> None:
         """MuJoCo uploads the stand-ins, and they are then pointed at the real thing."""
@@ -95,10 +109,16 @@ class Stage:
         self._blank_textures = self.context.texture.copy()
         for index, asset in self._left_out.textures.items():
             self.context.texture[index] = self._library.texture(asset)
+        self.brush = Brush(self.context)
+        self._meshes_uploaded = False
+
+    def _upload_meshes(self) -> None:
         for index, asset in self._left_out.meshes.items():
+            real = self._library.display_list(asset)
             self._gl.glNewList(self.context.baseMesh + 2 * index, self._gl.GL_COMPILE)
-            self._gl.glCallList(self._library.mesh(asset).display_list)
+            self._gl.glCallList(real)
             self._gl.glEndList()
+        self._meshes_uploaded = True
 
     def _restore_geoms(self) -> None:
         model, offset = self.model, np.empty(3)

@@ -59,9 +59,9 @@ class Arm:
         control.run(self._plant, targets, action, 1, False)
         self._require_stable()
 
-    def hold(self, targets: control.Targets, substeps: int) -> None:
-        """Keep the hand where it is, and the gripper's command as it is."""
-        control.run(self._plant, targets, np.zeros(7), substeps, True)
+    def carry_on(self, targets: control.Targets, last_action: Vector, substeps: int) -> None:
+        """Let time pass, with the hand and the gripper still heading where they were last sent."""
+        control.run(self._plant, targets, last_action, substeps, False)
         self._require_stable()
 
     def state(self) -> Vector:

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 from collections.abc import Callable, Iterator
 
+from orch_common.assets import libero_assets
 from orch_common.errors import BadInputError
 from orch_common.servicers import Servicer, SimServicer
 from orch_common.v1 import common_pb2, sim_pb2
@@ -25,6 +26,8 @@ class PoolServicer(Servicer):
             on_error.pop_all()
         self._description.workers = workers
         self._description.max_episodes = workers * EPISODES_PER_WORKER
+        suites = {suite.name for suite in self._description.suites}
+        self._assets_needed = suites - {"robosuite"} if options.serves_libero else set()
 
     def describe(self, request: common_pb2.DescribeRequest) -> sim_pb2.SimDescription:
         return self._description
@@ -56,5 +59,9 @@ class PoolServicer(Servicer):
 
     @contextlib.contextmanager
     def _stream(self, reset: sim_pb2.Reset) -> Iterator[Callable[[bytes], bytes]]:
+        if reset.suite in self._assets_needed:
+            # Not left to the worker, which would seem to hang during a long download.
+            libero_assets()
+            self._assets_needed = set()
         with self.pool.worker_for((reset.suite, reset.task_id)) as worker, worker.stream() as ask:
             yield ask
