@@ -13,7 +13,7 @@ test_services = for service in $(1); do \
 
 export PATH := $(PATH):$(CURDIR)/.venv/python3.12/bin
 
-.PHONY: demo test test-heavy lint stubs lock test-setup
+.PHONY: demo test test-heavy lint stubs lock test-setup docker-setup
 
 demo: $(INSTALLED)
 	$(BIN)/orch sweep
@@ -47,6 +47,10 @@ lock: $(BIN)/uv
 
 test-setup: $(DEV_INSTALLED)
 	$(BIN)/python scripts/test_assets.py
+
+# For a machine that can pull no image: builds a stand-in base image and writes .env.
+docker-setup: test-setup
+	scripts/docker/setup.sh
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 import orch
-from orch.launch import servers
+from orch.launch import endpoint
 from orch_common.adapter import as_policy
 from orch_common.errors import UnavailableError
 from orch_common.servicers import PolicyServicer
@@ -126,7 +126,7 @@ def test_a_policy_swapped_mid_sweep_stops_it_unmixed(sweep, run, tmp_path):
 
 
 def test_a_server_that_stays_away_stops_the_sweep(sweep, monkeypatch):
-    monkeypatch.setattr(servers, "_COMEBACK_S", 0.1)
+    monkeypatch.setattr(endpoint, "_COMEBACK_S", 0.1)
     with ExitStack() as slot:
         address = slot.enter_context(serving(PolicyServicer(as_policy(Walker))))
         with pytest.raises(orch.StoppedError, match="Nothing answers") as stopped:

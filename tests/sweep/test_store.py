@@ -136,6 +136,19 @@ def test_a_full_disk_is_named_and_loses_nothing_stored(sweep, run, monkeypatch):
     assert sweep(resume=True).complete
 
 
+def test_a_long_run_reads_the_same_with_or_without_its_index(sweep, run, tmp_path):
+    manifest = sweep(episodes=50, out=tmp_path / "source").manifest
+    with RunWriter(run, manifest) as writer:
+        for episode in orch.Run(tmp_path / "source").each_episode():
+            writer.add(episode)
+            writer.commit()
+    min((run / "episodes").iterdir()).unlink()
+    indexed = orch.Run(run).episodes()
+    [index] = (run / ".index").iterdir()
+    index.write_bytes(b"damaged")
+    assert len(indexed) == 149 and indexed.equals(orch.Run(run).episodes())
+
+
 def test_a_run_from_a_newer_version_is_refused(sweep, run):
     sweep()
     (run / "manifest.json").write_text(json.dumps({"format_version": 99}))

@@ -59,9 +59,7 @@ def _advice(largest: str, draws_on_cpu: bool) -> str:
     more_cores = "More cores would help: --workers, or --ray for a cluster."
     return {
         "physics": more_cores,
-        "rendering": f"A GPU would draw the frames faster. {more_cores}"
-        if draws_on_cpu
-        else more_cores,
+        "rendering": f"A GPU would draw faster. {more_cores}" if draws_on_cpu else more_cores,
         "model": "The policy sets the pace: raise its batch size, or give --policy more replicas.",
         "waiting": "The workers were often idle: lower --workers, or run more episodes in one sweep.",
     }[largest]

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pydantic
 
-from orch.store import schema
+from orch.store import index, schema
 from orch.store.manifest import Manifest
 from orch.store.schema import StoredEpisode
 from orch_common.errors import BadInputError, unknown_name
@@ -25,14 +25,29 @@ class Run:
 
     def groups(self) -> list[str]:
         """The file names of the committed groups, oldest first."""
-        return sorted(file.name for file in (self.path / "episodes").glob("*.parquet"))
+        return list(index.group_keys(self.path))
 
     def episodes(self, columns: Sequence[str] | None = None) -> pa.Table:
-        return self._read_all("episodes", schema.EPISODES, columns)
+        return self.episodes_by_group(columns).drop_columns(index.GROUP)
+
+    def episodes_by_group(self, columns: Sequence[str] | None = None) -> pa.Table:
+        """With one more column, the name of each row's group."""
+        names, keys = _known(columns, schema.EPISODES), index.group_keys(self.path)
+        parts = index.indexed_rows(self.path, set(keys.values()), names)
+        found = {group for part in parts for group in part[index.GROUP].unique().to_pylist()}
+        parts += [
+            index.with_group(self.read("episodes", group, names), group)
+            for group in keys
+            if group not in found
+        ]
+        empty = index.with_group(schema.EPISODES.empty_table().select(names), "")
+        return pa.concat_tables(parts or [empty]).sort_by(index.GROUP)
 
     def steps(self, columns: Sequence[str] | None = None) -> pa.Table:
         """All in memory at once. For a large run, use `each_episode` or SQL."""
-        return self._read_all("steps", schema.STEPS, columns)
+        names = _known(columns, schema.STEPS)
+        parts = [self.read("steps", group, names) for group in self.groups()]
+        return pa.concat_tables(parts or [schema.STEPS.empty_table().select(names)])
 
     def each_episode(
         self,
@@ -43,13 +58,13 @@ class Run:
             yield from self._episodes_of(group, row_columns, step_columns)
 
     def episode(self, episode_id: str) -> StoredEpisode:
-        known = []
-        for group in self.groups():
-            ids: list[str] = self.read("episodes", group, ["episode_id"])["episode_id"].to_pylist()
-            if episode_id in ids:
-                return list(self._episodes_of(group, None, None))[ids.index(episode_id)]
-            known += ids
-        raise unknown_name("episode", episode_id, known)
+        groups = dict(
+            zip(*self.episodes_by_group(["episode_id"]).to_pydict().values(), strict=True)
+        )
+        if episode_id not in groups:
+            raise unknown_name("episode", episode_id, groups)
+        stored = self._episodes_of(groups[episode_id], None, None)
+        return next(each for each in stored if each.row["episode_id"] == episode_id)
 
     def read(self, table: str, group: str, columns: Sequence[str] | None = None) -> pa.Table:
         file = self.path / table / group
@@ -71,16 +86,12 @@ class Run:
             yield StoredEpisode(row, steps.slice(offset, row["num_steps"]))
             offset += row["num_steps"]
 
-    def _read_all(self, table: str, fields: pa.Schema, columns: Sequence[str] | None) -> pa.Table:
-        for name in columns or ():
-            if name not in fields.names:
-                raise unknown_name("column", name, fields.names)
-        parts = [self.read(table, group, columns) for group in self.groups()]
-        return (
-            pa.concat_tables(parts)
-            if parts
-            else fields.empty_table().select(columns or fields.names)
-        )
+
+def _known(columns: Sequence[str] | None, fields: pa.Schema) -> list[str]:
+    for name in columns or ():
+        if name not in fields.names:
+            raise unknown_name("column", name, fields.names)
+    return list(dict.fromkeys(columns or fields.names))
 
 
 def _read_manifest(path: Path) -> Manifest:

@@ -1,10 +1,11 @@
 """Writes a run folder so that a committed episode survives any crash."""
 
 import os
+import shutil
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -14,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
-from orch.store import schema
+from orch.store import index, schema
 from orch.store.manifest import Manifest
 from orch.store.reader import MANIFEST, Run
 from orch.store.schema import StoredEpisode
@@ -26,6 +27,7 @@ _MAX_GROUP_BYTES = 32 << 20
 _STEP_OVERHEAD_BYTES = 400  # of the shared and null columns, which are added when it is written
 _LOCK, _PARTIAL, _ABANDONED = ".lock", ".partial", "abandoned"
 _MAX_OBSTACLES_SHOWN = 10
+_GROUPS_PER_INDEX_FILE = 128
 
 
 def require_usable(path: Path, resume: bool) -> None:
@@ -41,6 +43,37 @@ def require_usable(path: Path, resume: bool) -> None:
 
 def _is_unused(path: Path) -> bool:
     return path.is_dir() and all(each.name in (_LOCK, _PARTIAL) for each in path.iterdir())
+
+
+def clear_run(path: Path, manifest: Manifest) -> None:
+    """Leave an empty run, to be resumed, in place of any earlier one of the same kind.
+
+    Other files in the folder are left alone.
+    """
+    tables = [path / "episodes", path / "steps"]
+    if (path / MANIFEST).exists():
+        if (kind := Run(path).manifest.kind) != manifest.kind:
+            raise BadInputError(f"{path} holds a {kind} run. Choose another folder.")
+    elif taken := [each for each in (*tables, path / _ABANDONED) if each.exists()]:
+        raise BadInputError(f"{taken[0]} is not part of a run. Choose another folder.")
+    lock = _lock_folder(path)
+    try:
+        with _writing(path):
+            for file in [file for table in tables for file in table.glob("*.parquet")]:
+                file.unlink()
+            (path / _PARTIAL).mkdir(exist_ok=True)
+        _write_manifest(path, manifest)
+    finally:
+        lock.release()
+
+
+def copy_run(run: Run, path: Path) -> None:
+    clear_run(path, run.manifest)
+    with RunWriter(path, run.manifest, resume=True), _writing(path):
+        for group in run.groups():
+            for name in (f"steps/{group}", f"episodes/{group}"):
+                with _appearing(path, name) as file:
+                    shutil.copyfile(run.path / name, file)
 
 
 class RunWriter:
@@ -60,6 +93,7 @@ class RunWriter:
             raise
         self._waiting: list[StoredEpisode] = []
         self._waiting_bytes = 0
+        self._unindexed: list[pa.Table] = []
         self._failure: Exception | None = None
         self._lock = threading.Lock()
         self._closed = threading.Event()
@@ -80,6 +114,10 @@ class RunWriter:
     def add(self, episode: StoredEpisode) -> None:
         if self._failure is not None:
             raise self._failure
+        if episode.later_steps is not None:
+            with self._lock, _writing(self.path):
+                self._write_group([episode])
+            return
         episode.row["num_steps"] = len(episode.steps)
         with self._lock:
             self._waiting.append(episode)
@@ -99,9 +137,14 @@ class RunWriter:
             self._waiting_bytes = 0
 
     def write_manifest(self, manifest: Manifest) -> None:
-        with _writing(self.path), _appearing(self.path, MANIFEST) as file:
-            file.write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        _write_manifest(self.path, manifest)
         self.manifest = manifest
+
+    def write_file(self, name: Path, content: bytes) -> None:
+        """A file that rows refer to, such as a video, by its path within the run."""
+        with _writing(self.path), _appearing(self.path, name.as_posix()) as file:
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content)
 
     def _commit_regularly(self) -> None:
         while not self._closed.wait(_COMMIT_INTERVAL_S):
@@ -114,10 +157,28 @@ class RunWriter:
     def _write_group(self, group: Sequence[StoredEpisode]) -> None:
         name = f"{time.time_ns():020d}.parquet"
         rows = pa.Table.from_pylist([each.row for each in group], schema.EPISODES)
-        # Steps first: the episode's row is the commit.
-        for table, content in (("steps", _steps_table(group, rows)), ("episodes", rows)):
-            with _appearing(self.path, f"{table}/{name}") as file:
-                pq.write_table(content, file, compression="zstd")
+        with _appearing(self.path, f"episodes/{name}") as rows_file:
+            pq.write_table(rows, rows_file, compression="zstd")
+            # The steps appear first: the episode's row is the commit.
+            with (
+                _appearing(self.path, f"steps/{name}") as steps_file,
+                pq.ParquetWriter(steps_file, schema.STEPS, compression="zstd") as steps,
+            ):
+                steps.write_table(_steps_table([each.steps for each in group], rows))
+                for piece in group[0].later_steps or ():
+                    steps.write_table(_steps_table([piece], rows))
+        self._index(rows, name)
+
+    def _index(self, rows: pa.Table, name: str) -> None:
+        if len(rows) >= _GROUPS_PER_INDEX_FILE:  # large enough to read quickly by itself
+            return
+        self._unindexed.append(index.copy_of(rows, self.path / "episodes" / name))
+        if len(self._unindexed) == _GROUPS_PER_INDEX_FILE:
+            copies, self._unindexed = pa.concat_tables(self._unindexed), []
+            # The episodes are committed already, and the index only saves time.
+            with suppress(OSError), _appearing(self.path, f"{index.FOLDER}/{name}") as file:
+                (self.path / index.FOLDER).mkdir(exist_ok=True)
+                pq.write_table(copies, file, compression="zstd")
 
     def _prepare(self, manifest: Manifest, resume: bool) -> None:
         require_usable(self.path, resume)  # again, now that nobody else can be writing
@@ -132,17 +193,16 @@ class RunWriter:
             (self.path / table).mkdir(exist_ok=True)
 
     def _keep_committed(self, run: Run) -> None:
-        kept = set()
-        for group in run.groups():
-            rows = run.read("episodes", group, ["episode_id", "status"]).to_pydict()
-            if "error" in rows["status"] or not (self.path / "steps" / group).exists():
-                self._abandon(self.path / "episodes" / group)
-            else:
-                kept.add(group)
-                self.resumed.update(rows["episode_id"])
-        for file in (self.path / "steps").glob("*.parquet"):
-            if file.name not in kept:
-                self._abandon(file)
+        ids, statuses, groups = run.episodes_by_group(["episode_id", "status"]).to_pydict().values()
+        with_steps = {file.name for file in (self.path / "steps").glob("*.parquet")}
+        errors = {
+            group for group, status in zip(groups, statuses, strict=True) if status == "error"
+        }
+        kept = with_steps.intersection(groups) - errors
+        self.resumed = {each for each, group in zip(ids, groups, strict=True) if group in kept}
+        for table, present in (("episodes", set(groups)), ("steps", with_steps)):
+            for group in present - kept:
+                self._abandon(self.path / table / group)
         for file in (self.path / _PARTIAL).iterdir():
             file.unlink()
 
@@ -152,13 +212,18 @@ class RunWriter:
         file.replace(folder / file.name)
 
 
+def _write_manifest(path: Path, manifest: Manifest) -> None:
+    with _writing(path), _appearing(path, MANIFEST) as file:
+        file.write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+
 def _is_error(episode: StoredEpisode) -> bool:
     return bool(episode.row["status"] == "error")
 
 
-def _steps_table(group: Sequence[StoredEpisode], rows: pa.Table) -> pa.Table:
-    own = pa.concat_tables([each.steps for each in group], promote_options="permissive")
-    owners = np.repeat(np.arange(len(rows)), rows["num_steps"].to_numpy())
+def _steps_table(steps: Sequence[pa.Table], rows: pa.Table) -> pa.Table:
+    own = pa.concat_tables(steps, promote_options="permissive")
+    owners = np.repeat(np.arange(len(rows)), [len(each) for each in steps])
     given = dict(zip(own.column_names, own.combine_chunks().columns, strict=True))
     shared = {name: rows[name].take(owners) for name in schema.SHARED.names}
     if "instruction" in given:  # in a dataset it can change within an episode

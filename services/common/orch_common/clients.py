@@ -19,7 +19,7 @@ _BEATS_PER_DEADLINE = 5
 
 def identity_changes(before: common_pb2.Identity, after: common_pb2.Identity) -> list[str]:
     """One phrase for each part that differs."""
-    old, new = _parts(before), _parts(after)
+    old, new = identity_parts(before), identity_parts(after)
     return [
         f"{part} was {old.get(part)!r}, is now {new.get(part)!r}"
         for part in {**old, **new}
@@ -27,7 +27,7 @@ def identity_changes(before: common_pb2.Identity, after: common_pb2.Identity) ->
     ]
 
 
-def _parts(identity: common_pb2.Identity) -> dict[str, str]:
+def identity_parts(identity: common_pb2.Identity) -> dict[str, str]:
     named = {part: getattr(identity, part) for part in ("name", "code", "lock", "checkpoint")}
     return named | {f"details.{key}": identity.details[key] for key in sorted(identity.details)}
 

@@ -1,0 +1,53 @@
+"""Copies of many small episode files in a few large ones, so that a long run reads quickly.
+
+The files under episodes/ stay the truth. A copy counts only while its original is there, and the
+folder can be deleted at any time.
+"""
+
+import os
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+FOLDER = ".index"
+GROUP = "group"
+_KEY = "original"
+
+
+def group_keys(run: Path) -> dict[str, str]:
+    """For each committed group, oldest first, what a copy of it must be marked with."""
+    keys = {}
+    with suppress(FileNotFoundError), os.scandir(run / "episodes") as files:
+        for file in files:
+            if file.name.endswith(".parquet"):
+                keys[file.name] = _key(file.name, file.stat().st_size)
+    return dict(sorted(keys.items()))
+
+
+def copy_of(rows: pa.Table, file: Path) -> pa.Table:
+    key = _key(file.name, file.stat().st_size)
+    return with_group(rows, file.name).append_column(_KEY, pa.repeat(key, len(rows)))
+
+
+def with_group(rows: pa.Table, group: str) -> pa.Table:
+    return rows.append_column(GROUP, pa.repeat(group, len(rows)))
+
+
+def indexed_rows(run: Path, keys: Collection[str], columns: Sequence[str]) -> list[pa.Table]:
+    """The copies of those groups, with the column GROUP last."""
+    parts = []
+    for file in (run / FOLDER).glob("*.parquet"):
+        with suppress(OSError, pa.ArrowException), pq.ParquetFile(file) as parquet:
+            rows = parquet.read([*columns, GROUP, _KEY], use_threads=False)
+            current = [key for key in rows[_KEY].unique().to_pylist() if key in keys]
+            wanted = pc.is_in(rows[_KEY], pa.array(current, pa.string()))
+            parts.append(rows.filter(wanted).select([*columns, GROUP]))
+    return parts
+
+
+def _key(name: str, size: int) -> str:
+    return f"{name} {size}"
