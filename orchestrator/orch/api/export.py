@@ -53,10 +53,12 @@ def export(
     everything = stored.each_episode(None, training.STEP_COLUMNS)
     episodes = (each for each in everything if each.row["episode_id"] in outcomes)
     first = next(episodes)
-    fps = _rate(first, stored, fps)
+    fps = training.control_hz(stored) if fps is None else fps
+    if not 0.01 <= fps <= 10_000:
+        raise BadInputError(f"--fps must be from 0.01 to 10,000, not {fps}.")
     with Frames(stored, progress, sim, sim_option) as frames, _appearing(Path(out)) as root:
         views = _cameras(frames.cameras(first), cameras)
-        writer = LeRobotWriter(root, fps, training.element_names(first, stored.manifest))
+        writer = LeRobotWriter(root, fps)
         record = partial(_record, writer, frames, views)
         workers = frames.workers if views else 1
         with closing(_in_order(record, chain([first], episodes), workers)) as jobs:
@@ -80,15 +82,6 @@ def _chosen(run: Run, successes_only: bool, policy: str | None) -> dict[str, boo
         kind = "successful" if successes_only else "finished"
         raise BadInputError(f"{run.path} has no {kind} episodes to export.")
     return chosen
-
-
-def _rate(episode: StoredEpisode, run: Run, given: float | None) -> float:
-    fps = training.control_hz(episode, run.manifest) if given is None else given
-    if fps is None:
-        raise BadInputError(f"{run.path} does not say how many steps make a second. Give --fps.")
-    if not 0.01 <= fps <= 10_000:
-        raise BadInputError(f"--fps must be from 0.01 to 10,000, not {fps}.")
-    return fps
 
 
 def _cameras(known: list[str], wanted: Sequence[str] | None) -> tuple[str, ...]:
@@ -131,7 +124,8 @@ def _write(
                 raise BadInputError(f"{episode_id} has no step with a picture from every camera.")
             numbers = training.numbers(episode, kept, with_success)
             tasks = training.tasks(episode, kept, run.manifest)
-            writer.add(episode_id, numbers, tasks, recorded.clips)
+            names = training.element_names(episode, run.manifest)
+            writer.add(episode_id, numbers, names, tasks, recorded.clips)
             advance(done, len(outcomes))
 
 

@@ -86,8 +86,8 @@ def _require_valid(out: str | Path | None, limit: int | None, resume: bool, dry_
 def _store(
     dataset: Dataset, entries: list[Entry], video: bool, writer: RunWriter, progress: Progress
 ) -> None:
-    earlier = Run(writer.path).episodes(TASK_COLUMNS).group_by(TASK_COLUMNS).aggregate([])
-    converter, labeller = Converter(dataset, video, earlier.to_pylist()), Labeller(writer.manifest)
+    earlier = Run(writer.path).episodes(TASK_COLUMNS).to_pylist()
+    converter, labeller = Converter(dataset, video, earlier), Labeller(writer.manifest)
     todo = [each for each in entries if dataset.episode_id(each) not in writer.resumed]
     try:
         with progress.counting("episodes") as advance:

@@ -27,7 +27,8 @@ _EPISODES_IN_A_DATA_FILE = 1000
 _KEYFRAME_INTERVAL = 2
 _CRF = 18
 # LeRobot reads the tasks with pandas, and expects their text as the index.
-_TASKS_AS_INDEX = {"pandas": json.dumps({"index_columns": ["task"], "columns": []})}
+_TASK_INDEX = {"name": "task", "pandas_type": "unicode", "numpy_type": "object", "metadata": None}
+_TASKS_AS_INDEX = {"pandas": json.dumps({"index_columns": ["task"], "columns": [_TASK_INDEX]})}
 
 
 @dataclass
@@ -50,8 +51,8 @@ class Recorded:
 class LeRobotWriter:
     """Call `record` for each episode, from any thread; `add` for each, in order; then `finish`."""
 
-    def __init__(self, root: Path, fps: float, names: Mapping[str, Sequence[str] | None]) -> None:
-        self._root, self._names = root, names
+    def __init__(self, root: Path, fps: float) -> None:
+        self._root = root
         self._fps = int(fps) if fps == int(fps) else fps
         self._features: dict[str, dict[str, Any]] = {}
         self._tasks: dict[str, int] = {}
@@ -79,11 +80,13 @@ class LeRobotWriter:
         self,
         episode_id: str,
         numbers: Mapping[str, PerStep],
+        names: Mapping[str, Sequence[str] | None],
         tasks: Sequence[str],
         clips: Mapping[str, Clip],
     ) -> None:
         numbers = {**numbers, **self._indices(tasks)}
-        self._declare(episode_id, numbers, clips)
+        features = {key: _number_feature(each, names.get(key)) for key, each in numbers.items()}
+        self._declare(episode_id, features | {k: self._video_feature(c) for k, c in clips.items()})
         stats = {key: number_stats(values) for key, values in numbers.items()}
         stats |= {key: colour_stats(clip.colours, len(tasks)) for key, clip in clips.items()}
         row = self._episode_row(tasks, clips, stats) | {"orch_episode_id": episode_id}
@@ -102,8 +105,7 @@ class LeRobotWriter:
         self._write_table(
             "meta/episodes/chunk-000/file-000.parquet", pa.concat_tables(self._episodes)
         )
-        tasks = {"task_index": list(self._tasks.values()), "task": list(self._tasks)}
-        self._write_table("meta/tasks.parquet", pa.table(tasks, metadata=_TASKS_AS_INDEX))
+        self._write_table("meta/tasks.parquet", tasks_table(list(self._tasks)))
         stats = {key: number_stats(np.concatenate(each)) for key, each in self._numbers.items()}
         stats |= {key: colour_stats(each, self.frames) for key, each in self._colours.items()}
         for name, content in (("stats", stats), ("info", self._info(robot))):
@@ -125,15 +127,9 @@ class LeRobotWriter:
             "task_index": np.array([self._tasks.setdefault(t, len(self._tasks)) for t in tasks]),
         }
 
-    def _declare(
-        self, episode_id: str, numbers: Mapping[str, PerStep], clips: Mapping[str, Clip]
-    ) -> None:
-        features = {key: self._video_feature(clip) for key, clip in clips.items()}
-        for key, values in numbers.items():
-            shape, names = [values[0].size], self._names.get(key)
-            features[key] = {"dtype": values.dtype.name, "shape": shape, "names": names}
+    def _declare(self, episode_id: str, features: dict[str, dict[str, Any]]) -> None:
         self._features = self._features or features
-        for key in features.keys() | self._features.keys():
+        for key in features | self._features:
             if features.get(key) != self._features.get(key):
                 raise BadInputError(
                     f"The {key} of {episode_id} is unlike that of the episodes before it, "
@@ -188,6 +184,14 @@ class LeRobotWriter:
     def _write_table(self, name: str, table: pa.Table) -> None:
         (self._root / name).parent.mkdir(parents=True, exist_ok=True)
         pq.write_table(table, self._root / name)
+
+
+def tasks_table(texts: list[str]) -> pa.Table:
+    return pa.table({"task_index": range(len(texts)), "task": texts}, metadata=_TASKS_AS_INDEX)
+
+
+def _number_feature(values: PerStep, names: Sequence[str] | None) -> dict[str, Any]:
+    return {"dtype": values.dtype.name, "shape": [values[0].size], "names": names}
 
 
 def _place(number: int) -> dict[str, int]:

@@ -31,14 +31,18 @@ def reader_class(source: str) -> type[Reader]:
     known = sources()
     if source not in known and not is_reference(source):
         raise unknown_name("source", source, known)
-    found = known[source].load() if source in known else load_object(source)
+    return _checked(source, known[source].load() if source in known else load_object(source))
+
+
+def _checked(source: str, found: object) -> type[Reader]:
     if not (isinstance(found, type) and issubclass(found, Reader)):
         raise BadInputError(f"{source} is not a subclass of orch.Reader.")
     return found
 
 
 def detect(path: Path) -> str:
-    matches = [name for name in sources() if reader_class(name).detects(path)]
+    readers = {name: _checked(name, point.load()) for name, point in sources().items()}
+    matches = [name for name, reader in readers.items() if reader.detects(path)]
     if len(matches) > 1:
         raise BadInputError(f"{path} holds {' and '.join(matches)} data. Choose one with --source.")
     if not matches:
@@ -46,6 +50,6 @@ def detect(path: Path) -> str:
 
         require_intact(path)  # damage may be what hides the format
         raise BadInputError(
-            f"Cannot tell the format of {path}. Name it with --source: {', '.join(sources())}."
+            f"Cannot tell the format of {path}. Name it with --source: {', '.join(readers)}."
         )
     return matches[0]

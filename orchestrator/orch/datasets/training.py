@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from orch.datasets.episode import PerStep
 from orch.plan.episodes import TRUE_TEXT
 from orch.store.manifest import Manifest
+from orch.store.reader import Run
 from orch.store.schema import StoredEpisode
 from orch_common.errors import BadInputError
 
-STEP_COLUMNS = ("state", "action", "reward", "instruction", "time", "sim_state", "images")
+STEP_COLUMNS = ("state", "action", "reward", "instruction", "sim_state", "images")
 _VECTORS = {"observation.state": "state", "action": "action"}
 
 
@@ -60,12 +61,19 @@ def element_names(episode: StoredEpisode, manifest: Manifest) -> dict[str, list[
     }
 
 
-def control_hz(episode: StoredEpisode, manifest: Manifest) -> float | None:
-    """As declared, or else as the episode's clock ran."""
-    if declared := episode.row["control_hz"] or manifest.sim_description().control_hz:
-        return float(declared)
-    ticks = np.diff(episode.steps["time"].drop_null().to_numpy())
-    return round(1 / float(np.median(ticks)), 2) if len(ticks) and np.median(ticks) > 0 else None
+def control_hz(run: Run) -> float:
+    """As declared, or else as an episode's clock ran."""
+    declared = set(run.episodes(["control_hz"])["control_hz"].to_pylist())
+    rates = {rate for rate in (*declared, run.manifest.sim_description().control_hz) if rate}
+    if len(rates) > 1:
+        raise BadInputError(f"{run.path} has episodes at {sorted(rates)} Hz. Choose with --fps.")
+    if rates:
+        return float(rates.pop())
+    for episode in run.each_episode(["num_steps"], ["time"]):
+        ticks = np.diff(episode.steps["time"].drop_null().to_numpy())
+        if len(ticks) and np.median(ticks) > 0:
+            return round(1 / float(np.median(ticks)), 2)
+    raise BadInputError(f"{run.path} does not say how many steps make a second. Give --fps.")
 
 
 def _matrix(vectors: pa.ChunkedArray, subject: str) -> PerStep:
