@@ -10,6 +10,7 @@ from .analyse.rules import forbid_failure as forbid_failure
 from .analyse.rules import max_steps as max_steps
 from .analyse.rules import require_metric as require_metric
 from .analyse.rules import require_outcome as require_outcome
+from .analyse.speech.trials import Trial as Trial
 from .analyse.steplog import EpisodeContext as EpisodeContext
 from .analyse.steplog import StepRecord as StepRecord
 from .api.abc_query import abc_query as abc_query
@@ -18,6 +19,7 @@ from .api.check import check_server as check_server
 from .api.compare import compare as compare
 from .api.compare import leaderboard as leaderboard
 from .api.comparison_files import write_comparison as write_comparison
+from .api.doctor import diagnose as diagnose
 from .api.explain import explain as explain
 from .api.export import export as export
 from .api.ingest import ingest as ingest
@@ -30,6 +32,7 @@ from .api.replay import sent_frames as sent_frames
 from .api.report import report as report
 from .api.rules import check_rules as check_rules
 from .api.run import run_config as run_config
+from .api.speech import analyse_speech as analyse_speech
 from .api.sweep import StoppedError as StoppedError
 from .api.sweep import sweep as sweep
 from .api.types import Audio as Audio

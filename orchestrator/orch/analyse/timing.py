@@ -1,6 +1,6 @@
 """Where a sweep's time went, and what would make it faster."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,9 +22,6 @@ class TimeSpent:
     model: float  # idle while a policy was thinking
     waiting: float  # idle for any other reason, such as messages in transit
     advice: str
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def time_spent(run: Run) -> TimeSpent | None:
@@ -61,5 +58,5 @@ def _advice(largest: str, draws_on_cpu: bool) -> str:
         "physics": more_cores,
         "rendering": f"A GPU would draw faster. {more_cores}" if draws_on_cpu else more_cores,
         "model": "The policy sets the pace: raise its batch size, or give --policy more replicas.",
-        "waiting": "The workers were often idle: lower --workers, or run more episodes in one sweep.",
+        "waiting": "The workers were often idle: lower --workers, or run a longer sweep.",
     }[largest]

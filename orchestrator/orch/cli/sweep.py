@@ -8,6 +8,7 @@ import click
 from orch.cli._common import INCOMPLETE, json_flag, print_json
 
 if TYPE_CHECKING:
+    from orch.analyse.rates import Summary
     from orch.api.preview import Preview
 
 
@@ -99,10 +100,7 @@ def command(
 
 
 def _sweep(settings: dict[str, Any], as_json: bool) -> None:
-    from orch.analyse.timing import time_spent
     from orch.api.sweep import StoppedError, resume_hint, sweep
-    from orch.present.summary import show_summary
-    from orch.store.reader import Run
 
     try:
         # What a user's own policy prints is not a result.
@@ -111,14 +109,30 @@ def _sweep(settings: dict[str, Any], as_json: bool) -> None:
     except StoppedError as error:
         click.echo(f"Error: {error}", err=True)
         summary = error.summary
-    spent = time_spent(Run(summary.path))
-    if as_json:
-        print_json(summary.to_dict() | {"time": spent})
-    else:
-        show_summary(summary, spent)
+    _show_results(summary, as_json)
     if not summary.complete:
         click.echo(resume_hint(summary.path, summary.manifest), err=True)
         sys.exit(INCOMPLETE)
+
+
+def _show_results(summary: "Summary", as_json: bool) -> None:
+    import orch
+    from orch.analyse.timing import time_spent
+    from orch.present.summary import show_ending, show_scores
+
+    spent = time_spent(orch.Run(summary.path))
+    spoken = "speech" in summary.manifest.sections and summary.tally.scored
+    speech = orch.analyse_speech(summary.path) if spoken else None
+    if as_json:
+        print_json(summary.to_dict() | {"time": spent, "speech": speech and speech.to_dict()})
+        return
+    if speech is None:
+        show_scores(summary)
+    else:
+        from orch.present.speech import show_speech
+
+        show_speech(speech)
+    show_ending(summary, spent)
 
 
 def _show_preview(preview: "Preview", as_json: bool) -> None:

@@ -9,11 +9,6 @@ from orch.present.terminal import show, show_table
 _MAX_ERRORS_SHOWN = 5
 
 
-def show_summary(summary: Summary, spent: TimeSpent | None = None) -> None:
-    show_scores(summary)
-    show_ending(summary, spent)
-
-
 def show_scores(summary: Summary) -> None:
     for score in summary.scores:
         rows = [[task.task_id, task.name, *_cells(task.tally)] for task in score.tasks]
