@@ -52,9 +52,11 @@ def main(checkpoint: Path) -> None:
     check_recovery(model, queries, plain)
     del model
     torch.cuda.empty_cache()
-    model = OpenVLA(checkpoint, device, torch.bfloat16)
+    model = OpenVLA(checkpoint, device, torch.bfloat16, cuda_graphs=True)
     check_graphs(model, queries, plain)
     check_recovery(model, queries, plain)
+    del model
+    print(f"{torch.cuda.memory_allocated() / 1e9:.2f} GB stay allocated once the model is dropped")
 
 
 if __name__ == "__main__":

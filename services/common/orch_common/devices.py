@@ -15,8 +15,8 @@ def choose_device(name: str) -> torch.device:
         raise BadInputError(f"The device is auto, cpu, cuda or cuda:N, not {name!r}.") from None
     if device.type == "cpu":
         return device
-    backend = getattr(torch, device.type, None)
-    if not hasattr(backend, "device_count") or (device.index or 0) >= backend.device_count():
+    count = getattr(getattr(torch, device.type, None), "device_count", lambda: 0)
+    if (device.index or 0) >= count():
         raise SetupError(f"torch {torch.__version__} finds no device {name!r} on this machine.")
     return device
 

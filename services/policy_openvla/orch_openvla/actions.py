@@ -24,8 +24,8 @@ class ActionBins:
     def values(self, tokens: Sequence[int]) -> NDArray[np.float64]:
         """Tokens outside the range take the nearest bin, as they do upstream."""
         edges = np.linspace(-1, 1, self.count)
-        centres: NDArray[np.float64] = (edges[:-1] + edges[1:]) / 2
-        return centres[np.clip(self.end - np.asarray(tokens) - 1, 0, len(centres) - 1)]
+        centres = (edges[:-1] + edges[1:]) / 2
+        return np.asarray(centres.take(self.end - np.asarray(tokens) - 1, mode="clip"))
 
     def count_outside(self, tokens: Sequence[int]) -> int:
         return sum(not self.end - self.count <= token < self.end for token in tokens)

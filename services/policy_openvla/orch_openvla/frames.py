@@ -44,7 +44,7 @@ def crop_center(frame: Frame) -> Frame:
     for _ in range(2):
         pixels = _transpose(pixels)
         pixels = pixels[before] + (pixels[after] - pixels[before]) * fraction
-    return (pixels.clip(0, 1) * np.float32(255.5)).astype(np.uint8)
+    return np.asarray(pixels.clip(0, 1) * np.float32(255.5), np.uint8)
 
 
 def _transpose(pixels: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -19,10 +19,10 @@ class _Recording:
 class Graphed:
     """For one thread at a time. All graphs share one pool of memory."""
 
-    def __init__(self, function: Callable[..., Tensor]) -> None:
+    def __init__(self, function: Callable[..., Tensor], device: torch.device) -> None:
         self._function = function
         self._recordings: dict[tuple[torch.Size, ...], _Recording] = {}
-        self._stream = torch.cuda.Stream()
+        self._stream = torch.cuda.Stream(device)
         self._largest = 0
 
     def __call__(self, *inputs: Tensor, size: int) -> Tensor:

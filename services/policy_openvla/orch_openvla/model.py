@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -28,14 +29,16 @@ class Query:
 
 class OpenVLA:
     def __init__(
-        self, folder: Path, device: torch.device, dtype: torch.dtype, *, cuda_graphs: bool = True
+        self, folder: Path, device: torch.device, dtype: torch.dtype, *, cuda_graphs: bool = False
     ) -> None:
         weights = Weights(folder, device, dtype)
         self.architecture = Architecture.read(folder, weights.shapes())
         self._device = device
-        self._vision = Vision(folder, self.architecture.towers, weights)
-        self._decoder = Decoder(self.architecture.llama, weights)
-        self._graphs = Graphed(self._generate) if cuda_graphs and device.type == "cuda" else None
+        vision = Vision(folder, self.architecture.towers, weights)
+        # Not a method: a reference cycle would keep the weights on the GPU after their last use.
+        self._generate = partial(_generate, vision, Decoder(self.architecture.llama, weights))
+        graphed = cuda_graphs and device.type == "cuda"
+        self._graphs = Graphed(self._generate, device) if graphed else None
 
     def tokens(self, queries: Sequence[Query]) -> list[list[int] | None]:
         """Each query's action tokens, or None where its logits are not finite."""
@@ -59,12 +62,16 @@ class OpenVLA:
         if self._graphs is None:
             return self._generate(frames, prompts, lengths)
         rows, width = prompts.shape
-        return self._graphs(frames, prompts, lengths, size=rows * (PATCHES + width))
+        with torch.cuda.device(self._device):
+            return self._graphs(frames, prompts, lengths, size=rows * (PATCHES + width))
 
-    def _generate(self, frames: Tensor, prompts: Tensor, lengths: Tensor) -> Tensor:
-        text = self._decoder.embed(prompts)
-        prefix = torch.cat([text[:, :1], self._vision(frames), text[:, 1:]], 1)
-        return self._decoder.generate(prefix, lengths + PATCHES, ACTION_SIZE)
+
+def _generate(
+    vision: Vision, decoder: Decoder, frames: Tensor, prompts: Tensor, lengths: Tensor
+) -> Tensor:
+    text = decoder.embed(prompts)
+    prefix = torch.cat([text[:, :1], vision(frames), text[:, 1:]], 1)
+    return decoder.generate(prefix, lengths + PATCHES, ACTION_SIZE)
 
 
 def _collate(queries: Sequence[Query]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -12,4 +12,4 @@ class Options:
     device: str = "auto"
     dtype: Literal["auto", "bfloat16", "float16", "float32"] = "auto"
     batch_size: int | None = None
-    cuda_graphs: bool = True
+    cuda_graphs: bool = False

@@ -18,7 +18,7 @@ from safetensors.torch import save_file
 
 from orch_openvla.actions import ActionBins
 from orch_openvla.architecture import DINO, SIGLIP, SUPPORTED, Architecture, Llama
-from orch_openvla.prompt import WORD_BOUNDARY
+from orch_openvla.prompt import CLOSING, OPENING, WORD_BOUNDARY
 
 TINY = Architecture(
     (replace(DINO, width=32, depth=4), replace(SIGLIP, width=48, depth=5)),
@@ -62,7 +62,8 @@ def write_checkpoint(
 
 
 def _write_shards(folder: Path, architecture: Architecture, seed: int) -> object:
-    shapes, weight_map = architecture.shapes(), {}
+    shapes = architecture.shapes()
+    weight_map: dict[str, str] = {}
     with ThreadPoolExecutor() as pool:
         for shard in range(SHARDS):
             file = f"model-{shard + 1:05}-of-{SHARDS:05}.safetensors"
@@ -103,7 +104,7 @@ def _statistics(suite: str) -> object:
 
 
 def _tokenizer() -> object:
-    """Byte-fallback BPE of Llama 2's size, with the word boundary at Llama 2's index."""
+    """Byte-fallback BPE of Llama 2's size, with the prompt's pieces at Llama 2's indices."""
     space = "\N{LOWER ONE EIGHTH BLOCK}"
     pieces = ["<unk>", "<s>", "</s>", *(f"<0x{byte:02X}>" for byte in range(256))]
     pieces += map(chr, range(33, 127))
@@ -112,9 +113,13 @@ def _tokenizer() -> object:
         for word in WORDS.split()
         for end in range(len(word))
     }
+    merges |= {"Ou": "O u", "Out": "Ou t"}
     pieces += merges
     pieces += [f"<unused{index}>" for index in range(len(pieces), ActionBins().end)]
     pieces[WORD_BOUNDARY] = space
+    prompt = "_In : _What _action _should _the _robot _take _to ? <0x0A> Out :".replace("_", space)
+    for piece, index in zip(prompt.split(), OPENING + CLOSING, strict=True):
+        pieces[pieces.index(piece)], pieces[index] = pieces[index], piece
     begin, text = ({"SpecialToken": {"id": "<s>", "type_id": 0}}, {"id": "A", "type_id": 0})
     return {
         "version": "1.0",

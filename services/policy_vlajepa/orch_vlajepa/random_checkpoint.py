@@ -13,14 +13,16 @@ import torch
 import transformers
 from lerobot.configs import FeatureType, PolicyFeature, PreTrainedConfig
 from lerobot.policies import get_policy_class, make_policy_config, make_pre_post_processors
-from tokenizers.pre_tokenizers import ByteLevel
+from tokenizers import pre_tokenizers
 
 SPECIAL = ("im_start", "im_end", "vision_start", "vision_end", "image_pad", "video_pad")
 CHAT_TEMPLATE = (
     "{% for message in messages %}<|im_start|>{{ message.role }}\n{% for part in message.content %}"
     "{% if part.type == 'image' %}<|vision_start|><|image_pad|><|vision_end|>"
-    "{% else %}{{ part.text }}{% endif %}{% endfor %}<|im_end|>\n{% endfor %}<|im_start|>assistant\n"
+    "{% else %}{{ part.text }}{% endif %}{% endfor %}<|im_end|>\n{% endfor %}"
+    "<|im_start|>assistant\n"
 )
+SIDE = 128  # pixels
 CAMERAS = ("observation.images.image", "observation.images.image2")
 
 
@@ -50,10 +52,10 @@ def write_act(folder: Path, **changes: Any) -> Path:
     return write_policy(folder, "act", **(sizes | steps | plain | changes))
 
 
-def write_policy(folder: Path, kind: str, side: int = 128, **settings: Any) -> Path:
+def write_policy(folder: Path, kind: str, **settings: Any) -> Path:
     """A policy for LIBERO's two cameras, state and action, with made-up statistics."""
     torch.manual_seed(0)
-    inputs = {name: PolicyFeature(FeatureType.VISUAL, (3, side, side)) for name in CAMERAS}
+    inputs = {name: PolicyFeature(FeatureType.VISUAL, (3, SIDE, SIDE)) for name in CAMERAS}
     inputs["observation.state"] = PolicyFeature(FeatureType.STATE, (8,))
     outputs = {"action": PolicyFeature(FeatureType.ACTION, (7,))}
     features = {"input_features": inputs, "output_features": outputs}
@@ -76,9 +78,14 @@ def _statistics(config: PreTrainedConfig) -> dict[str, dict[str, torch.Tensor]]:
     return statistics
 
 
+def byte_tokenizer(**settings: Any) -> transformers.Qwen2Tokenizer:
+    symbols = sorted(pre_tokenizers.ByteLevel.alphabet())
+    vocabulary = {symbol: index for index, symbol in enumerate(symbols)}
+    return transformers.Qwen2Tokenizer(vocab=vocabulary, merges=[], **settings)
+
+
 def _write_qwen(folder: Path) -> Path:
-    vocabulary = {symbol: index for index, symbol in enumerate(sorted(ByteLevel.alphabet()))}
-    tokenizer = transformers.Qwen2Tokenizer(vocab=vocabulary, merges=[])
+    tokenizer = byte_tokenizer()
     tokenizer.add_tokens([f"<|{name}|>" for name in SPECIAL], special_tokens=True)
     patches = {"patch_size": 16, "merge_size": 2, "temporal_patch_size": 2}
     transformers.Qwen3VLProcessor(

@@ -64,6 +64,13 @@ def test_the_prompt_is_lower_case_and_ends_in_the_word_boundary(tiny):
     assert (tokens[0], tokens[-1], tokens.count(1)) == (1, 29871, 1)
 
 
+def test_a_tokenizer_that_splits_the_prompt_otherwise_is_refused(copy):
+    file = copy / "tokenizer.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"normalizer": None}))
+    with pytest.raises(ValueError, match="not Llama 2's"):
+        Prompter(copy)
+
+
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [

@@ -3,16 +3,10 @@
 import torch
 import transformers
 from lerobot.policies.pi05 import modeling_pi05
-from tokenizers.pre_tokenizers import ByteLevel
 
-from orch_vlajepa.random_checkpoint import write_policy
+from orch_vlajepa.random_checkpoint import byte_tokenizer, write_policy
 
 STEPS = {"chunk_size": 6, "n_action_steps": 4}
-
-
-def byte_tokenizer(**tokens):
-    vocabulary = {symbol: index for index, symbol in enumerate(sorted(ByteLevel.alphabet()))}
-    return transformers.Qwen2Tokenizer(vocab=vocabulary, merges=[], **tokens)
 
 
 def write_smolvla(folder, monkeypatch):
