@@ -2,10 +2,14 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import orch
+from orch.datasets import training
 from orch.datasets.frames import dataset_frames
+from orch.store.videos import keep_videos
+from orch.store.writer import RunWriter
 from tests import support
 from tests.datasets import builders as make
 from tests.datasets.builders import column, ingested, number_of
@@ -60,6 +64,27 @@ def test_an_ingested_dataset_loses_only_steps_without_an_observation(tmp_path):
     assert column(episode, "action") == make.ramp(7)[1:].tolist()
     assert [number_of(each["agentview"]) for each in dataset_frames(episode)] == [0, 1, 2, 3]
     assert episode.row["success"] is None
+
+
+def test_a_real_robots_own_video_is_exported(rollouts, tmp_path):
+    run = orch.Run(rollouts)
+    *_, episode = run.each_episode(None, ["state", "action", "time"])
+    make.write_video(tmp_path / "camera.mp4", map(make.picture, (7, 8, 9)))
+    episode.videos = {"top": (tmp_path / "camera.mp4").read_bytes()}
+    manifest = run.manifest.model_copy(update={"sim": run.manifest.sim | {"physical": True}})
+    with RunWriter(tmp_path / "run", manifest) as writer:
+        keep_videos(episode, writer)
+        writer.add(episode)
+    (back,) = ingested(orch.export(tmp_path / "run", tmp_path / "set").path)
+    assert [number_of(each["top"]) for each in dataset_frames(back)] == [7, 8, 9]
+
+
+def test_a_spoken_episode_is_labelled_with_what_was_said(rollouts):
+    run = orch.Run(rollouts)
+    episode = next(run.each_episode())
+    episode.row["condition"] = "noise"
+    episode.steps = pa.table({"instruction": ["go to Mars"]})
+    assert training.tasks(episode, [0], run.manifest) == ["go to mark 0"]
 
 
 def test_episodes_of_different_shapes_are_refused(tmp_path):

@@ -61,6 +61,7 @@ def test_a_folder_of_two_formats_needs_a_source(tmp_path):
         ({"source": "alhoa"}, "Did you mean 'aloha'"),
         ({"source": "droid"}, "Found no droid episodes"),
         ({"source": "pathlib:Path"}, "not a subclass of orch.Reader"),
+        ({"source": "aloha", "annotations": "mine.json"}, "takes no --annotations"),
         ({"limit": 0}, "at least 1"),
     ],
 )

@@ -38,10 +38,11 @@ def test_the_instruction_can_change_within_an_episode(tmp_path):
 
 def test_an_outcome_column_gives_success(tmp_path):
     def outcome(index):
-        return {"next.success": (np.arange(STEPS) == 3) & (index == 1)}
+        flags = (np.arange(STEPS) == 3) & (index == 1)
+        return {"next.success": flags if index < 3 else None}
 
-    root = make.lerobot_v3(tmp_path / "set", 2, {"next.success": {"dtype": "bool"}}, outcome)
-    assert [each.row["status"] for each in ingested(root)] == ["failure", "success"]
+    root = make.lerobot_v3(tmp_path / "set", 4, {"next.success": {"dtype": "bool"}}, outcome)
+    assert [each.row["success"] for each in ingested(root)] == [False, True, False, None]
 
 
 def test_frames_start_at_the_episodes_place_in_a_shared_video(tmp_path):

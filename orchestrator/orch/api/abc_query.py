@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
 
-from orch.datasets.extra import require_data_extra
+from orch.extras import require_extra
 from orch_common.errors import BadInputError, unknown_name
 
 REPO = "XDOF/ABC-130k"
@@ -41,7 +41,7 @@ def abc_query(
     revision: str | None = None,
 ) -> AbcListing:
     """List ABC's tasks on the hub, or one task's episodes, or one episode's files."""
-    require_data_extra()
+    require_extra("data", "Asking the hub")
     if limit is not None and limit < 1:
         raise BadInputError(f"--limit must be at least 1, not {limit}.")
     folder = _folder(split, task, episode)

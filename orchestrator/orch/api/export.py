@@ -15,12 +15,12 @@ import numpy as np
 
 from orch.datasets import training
 from orch.datasets.lerobot_writer import LeRobotWriter, Recorded
+from orch.extras import require_extra
 from orch.present.frames import Frames
 from orch.present.terminal import TerminalProgress
 from orch.progress import Progress
 from orch.store.reader import Run
 from orch.store.schema import StoredEpisode
-from orch.video import require_video_extra
 from orch_common.errors import BadInputError, SetupError, unknown_name
 
 
@@ -88,7 +88,7 @@ def _cameras(known: list[str], wanted: Sequence[str] | None) -> tuple[str, ...]:
     for name in set(wanted or ()) - set(known):
         raise unknown_name("camera", name, known)
     if cameras := tuple(dict.fromkeys(known if wanted is None else wanted)):
-        require_video_extra()
+        require_extra("video", "Video")
     return cameras
 
 

@@ -10,8 +10,8 @@ from orch.analyse.labels import Labeller
 from orch.datasets.converter import ABSENT_VIDEO, TASK_COLUMNS, Converter
 from orch.datasets.dataset import Dataset
 from orch.datasets.episode import Entry
-from orch.datasets.extra import require_data_extra
 from orch.datasets.files import Unreadable
+from orch.extras import require_extra
 from orch.present.terminal import TerminalProgress
 from orch.progress import Progress
 from orch.store.manifest import Manifest
@@ -56,7 +56,7 @@ def ingest(
     progress: Progress | None = None,
 ) -> Ingested:
     """Store a dataset's episodes as a run. `input` is a folder, a file or a LeRobot hub name."""
-    require_data_extra()
+    require_extra("data", "Ingesting")
     _require_valid(out, limit, resume, dry_run)
     side_file = None if annotations is None else Path(annotations).expanduser().resolve()
     dataset = Dataset(input, source, side_file)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from orch.datasets.episode import Entry
 from orch.datasets.files import DamagedFileError, Unreadable
 from orch.datasets.registry import detect, reader_class
-from orch_common.errors import BadInputError, unknown_name
+from orch_common.errors import BadInputError, OrchError, unknown_name
 
 if TYPE_CHECKING:
     from orch.datasets.hub import HubDataset
@@ -33,6 +33,8 @@ class Dataset:
             self.name = self.origin.partition("/")[2]
         self.source = source or detect(self.path)
         self._reader = reader_class(self.source)(self.path, annotations)
+        if annotations and not self._reader.takes_annotations:
+            raise BadInputError(f"The {self.source} reader takes no --annotations.")
         # Many datasets are called "data" or "demo".
         self._digest = hashlib.sha256(self.origin.encode()).hexdigest()[:_DIGEST_CHARACTERS]
 
@@ -76,4 +78,7 @@ def _on_hub(name: str, source: str | None) -> "HubDataset":
 
     if source not in (None, "lerobot") or not is_hub_name(name):
         raise BadInputError(f"{name} does not exist.")
-    return HubDataset(name)
+    try:
+        return HubDataset(name)
+    except OrchError as error:
+        raise BadInputError(f"{name} is no folder here, so orch asked the hub. {error}") from None

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from numpy.typing import NDArray
 
@@ -97,6 +97,8 @@ class Entry:
 
 class Reader(ABC):
     """One format."""
+
+    takes_annotations: ClassVar[bool] = False
 
     def __init__(self, path: Path, annotations: Path | None = None) -> None:
         self.path = path

@@ -10,7 +10,6 @@ import av
 import numpy as np
 from PIL import Image
 
-from orch.datasets import hdf5
 from orch.datasets.files import DamagedFileError, reading
 from orch.datasets.parquet import RowCursor
 from orch.store.schema import StoredEpisode
@@ -71,10 +70,16 @@ def _pictures(folder: Path, references: Sequence[_Reference]) -> Generator[Pixel
         elif file.suffix == ".parquet":
             yield from _parquet(file, key, rows)
         else:
-            with hdf5.opened(file) as content:
-                array = content[key]
-                for row in rows:
-                    yield array[row] if hdf5.is_rgb(array) else _decoded(array[row].tobytes())
+            yield from _hdf5(file, key, rows)
+
+
+def _hdf5(file: Path, key: str, rows: Sequence[int]) -> Iterator[Pixels]:
+    from orch.datasets import hdf5  # a real robot's videos are read without h5py
+
+    with hdf5.opened(file) as content:
+        array = content[key]
+        for row in rows:
+            yield array[row] if hdf5.is_rgb(array) else _decoded(array[row].tobytes())
 
 
 def _parquet(file: Path, key: str, rows: Sequence[int]) -> Iterator[Pixels]:

@@ -45,6 +45,8 @@ class _Metadata(pydantic.BaseModel, coerce_numbers_to_str=True):
 
 
 class DroidReader(Reader):
+    takes_annotations = True
+
     @classmethod
     def detects(cls, path: Path) -> bool:
         return any(file.name == _TRAJECTORY for file in find(path, _TRAJECTORY))

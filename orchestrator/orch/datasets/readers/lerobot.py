@@ -114,7 +114,6 @@ class _Dataset:
         if self._open is None or self._open.path != file:
             self._open = _DataFile(file, self._columns)
         columns, rows = self._open.episode(listed)
-        outcome = next((columns[key] for key in _OUTCOMES if key in columns), None)
         tasks = columns["task_index"]
         changes = (tasks != tasks[0]).any()
         return Demonstration(
@@ -125,7 +124,7 @@ class _Dataset:
             control_hz=self._info.fps,
             time=columns["timestamp"],
             instruction=list(map(self._task, tasks)) if changes else self._task(tasks[0]),
-            success=None if outcome is None else bool(outcome.any()),
+            success=_success(columns),
             reward=columns.get("next.reward"),
             done=columns.get("next.done"),
             footage=list(self._footage(listed, file, columns["timestamp"], rows)),
@@ -149,6 +148,12 @@ class _Dataset:
             yield Footage(_camera(key), self._meta.root / video, times=times)
         for key in self._info.cameras("image"):
             yield Footage(_camera(key), file, key, rows=rows)
+
+
+def _success(columns: dict[str, PerStep]) -> bool | None:
+    said = next((columns[key].astype(float) for key in _OUTCOMES if key in columns), None)
+    # A null has become NaN.
+    return None if said is None or np.isnan(said).all() else bool((said > 0).any())
 
 
 def _camera(feature: str) -> str:
