@@ -1,0 +1,1 @@
+"""What speaking the instructions cost, and which stage lost each episode."""
