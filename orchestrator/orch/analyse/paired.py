@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special
 from scipy.optimize import brentq
 
-CONFIDENCE = 0.95
+from orch.analyse.rates import CONFIDENCE
+
 POWER = 0.8
 
 _RESAMPLES = 2000
@@ -37,6 +38,9 @@ class PairCounts:
         """From (base succeeded, candidate succeeded) pairs."""
         seen = Counter(outcomes)
         return cls(seen[True, True], seen[True, False], seen[False, True], seen[False, False])
+
+    def __add__(self, other: "PairCounts") -> "PairCounts":
+        return PairCounts(*(vars(self)[name] + count for name, count in vars(other).items()))
 
     @property
     def pairs(self) -> int:

@@ -8,12 +8,15 @@ from typing import Any
 
 from scipy.special import betaincinv
 
+from orch.analyse.repeats import Repeats
 from orch.store.manifest import Manifest
 from orch.store.reader import Run
 
 CONFIDENCE = 0.95
+# The manifest's section for a sweep that was allowed to stop early, whether or not it did.
+EARLY_STOPPING = "early_stopping"
 _PLACE = ("policy", "condition", "suite", "task_id")
-_COLUMNS = (*_PLACE, "task_name", "status", "error", "trajectory_hash")
+_COLUMNS = (*_PLACE, "task_name", "status", "error", "start_hash", "trajectory_hash")
 
 Place = tuple[str, str, str, int]
 
@@ -35,7 +38,7 @@ class Tally:
     errors: int = 0
     void: int = 0
     unknown: int = 0
-    # Same start and same actions as another episode of the task, so not a further sample.
+    # An exact copy of another episode of the task, so not a further sample.
     repeats: int = 0
     # Planned, but not stored.
     missing: int = 0
@@ -63,11 +66,23 @@ class Tally:
         return vars(self) | {"rate": self.rate, "interval": self.interval, "bounds": self.bounds}
 
 
+class AnytimeTally(Tally):
+    """Of a sweep whose length depends on its outcomes."""
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        from orch.analyse.sequential import anytime_rate_interval  # slow to import
+
+        return anytime_rate_interval(self.successes, self.scored)
+
+
 def total(tallies: Iterable[Tally]) -> Tally:
     sums: Counter[str] = Counter()
+    kind = Tally
     for tally in tallies:
         sums.update(vars(tally))
-    return Tally(**sums)
+        kind = type(tally)
+    return kind(**sums)
 
 
 @dataclass(frozen=True)
@@ -129,20 +144,40 @@ def summarise(run: Run) -> Summary:
     """From the stored rows, never from what a sweep believes that it wrote."""
     counts, names = _planned(run.manifest)
     errors: Counter[str] = Counter()
-    seen: set[tuple[Place, str, str]] = set()
-    for *key, name, status, error, trajectory in zip(
-        *run.episodes(_COLUMNS).to_pydict().values(), strict=True
-    ):
+    repeats: dict[tuple[str, str], Repeats] = defaultdict(Repeats)
+    repeated: list[tuple[Place, str]] = []
+    for *key, name, status, error, start, trajectory in zip(*_counted(run).values(), strict=True):
         place: Place = tuple(key)
         names.setdefault(place, name or "")
-        repeat = status != "error" and trajectory and (place, trajectory, status) in seen
-        seen.add((place, trajectory, status))
-        counts[place]["repeats" if repeat else _COUNTED_AS.get(status, status)] += 1
+        counted_as = _COUNTED_AS.get(status, status)
+        counts[place].update([counted_as])
         counts[place]["missing"] = max(counts[place]["missing"] - 1, 0)
         if status == "error":
             errors[error] += 1
+        elif trajectory and repeats[place[:2]].add((place, start), (trajectory, status)):
+            repeated.append((place, counted_as))
+    for place, counted_as in repeated:
+        if repeats[place[:2]].are_copies:
+            counts[place].update({counted_as: -1, "repeats": 1})
     scores = _scores(run.manifest, counts, names)
     return Summary(run.path, run.manifest, scores, dict(errors.most_common()))
+
+
+def rate_interval(manifest: Manifest, successes: int, trials: int) -> tuple[float, float]:
+    return _tally_type(manifest)(successes, trials - successes).interval
+
+
+def _tally_type(manifest: Manifest) -> type[Tally]:
+    return AnytimeTally if EARLY_STOPPING in manifest.sections else Tally
+
+
+def _counted(run: Run) -> dict[str, list[Any]]:
+    """Episodes that ended after an early stop was decided are the quick ones, which is a bias."""
+    table, manifest = run.episodes([*_COLUMNS, "init_index"]), run.manifest
+    if manifest.stopped_early and manifest.plan:
+        end = manifest.plan.tasks[0].first_episode + manifest.stopped_early["rounds"]
+        table = table.filter(table["init_index"].to_numpy() < end)
+    return {name: table[name].to_pylist() for name in _COLUMNS}
 
 
 def _planned(manifest: Manifest) -> tuple[dict[Place, Counter[str]], dict[Place, str]]:
@@ -150,11 +185,12 @@ def _planned(manifest: Manifest) -> tuple[dict[Place, Counter[str]], dict[Place,
     names: dict[Place, str] = {}
     if (plan := manifest.plan) is None:
         return counts, names
+    rounds = (manifest.stopped_early or {}).get("rounds")
     for policy in plan.policies:
         for condition in plan.conditions:
             for task in plan.tasks:
                 place = (policy, condition, task.suite, task.task_id)
-                counts[place]["missing"] = 0 if manifest.stopped_early else task.episodes
+                counts[place]["missing"] = rounds or task.episodes
                 names[place] = task.instruction or task.name
     return counts, names
 
@@ -164,7 +200,7 @@ def _scores(
 ) -> tuple[Score, ...]:
     tasks: dict[tuple[str, str, str], list[TaskScore]] = defaultdict(list)
     for place, count in counts.items():
-        tasks[place[:3]].append(TaskScore(place[3], names[place], Tally(**count)))
+        tasks[place[:3]].append(TaskScore(place[3], names[place], _tally_type(manifest)(**count)))
     return tuple(
         Score(*key, manifest.policy_description(key[0]).privileged, tuple(scores))
         for key, scores in tasks.items()

@@ -11,7 +11,8 @@ import math
 import numpy as np
 from scipy.optimize import brentq
 
-from orch.analyse.paired import CONFIDENCE, Interval, PairCounts
+from orch.analyse.paired import Interval, PairCounts
+from orch.analyse.rates import CONFIDENCE
 
 _STAKES = (np.arange(32) + 0.5) / 32
 _EDGE = 1 - 1e-12

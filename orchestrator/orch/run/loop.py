@@ -34,31 +34,31 @@ class Loop:
     def play(self, rollout: Rollout) -> None:
         """Fills `rollout` as it goes, so that an OrchError leaves the steps taken so far."""
         episode = rollout.episode
-        with closing(_ask("simulator", self._sim.reset, self._reset(episode))) as world:
+        with closing(ask("simulator", self._sim.reset, self._reset(episode))) as world:
             rollout.started = world.started
             rollout.observe(world.started.snapshot)
             start = self._start(episode, world.started)
-            with closing(_ask("policy", self._policy.start, start)) as actor:
+            with closing(ask("policy", self._policy.start, start)) as actor:
                 self._act_until_done(actor, world, rollout)
-            rollout.finished = _ask("simulator", world.finish)
+            rollout.finished = ask("simulator", world.finish)
 
     def _act_until_done(self, actor: PolicyEpisode, world: SimEpisode, rollout: Rollout) -> None:
         seen, privileged = world.started.snapshot.observation, self._wants.privileged
-        while (steps_left := rollout.episode.task.max_steps - len(rollout.steps)) > 0:
+        while (steps_left := rollout.episode.task.max_steps - rollout.num_steps) > 0:
             shown = seen if privileged or not seen.scene else Observation(seen.state, seen.images)
             asked = time.perf_counter()
-            chunk = _ask("policy", actor.act, shown)
+            chunk = ask("policy", actor.act, shown)
             thinking_s = time.perf_counter() - asked
             actions = self._checked(chunk.actions)[:steps_left]
             copies = [logged(action) for action in actions]
             sent = time.perf_counter()
-            transitions = _ask("simulator", world.step, actions, self._delay_s(thinking_s))
+            transitions = ask("simulator", world.step, actions, self._delay_s(thinking_s))
             stepping_s = time.perf_counter() - sent
             rollout.record(
                 copies[0], transitions[0], chunk.debug, 1e3 * thinking_s, 1e3 * stepping_s
             )
-            for action, transition in zip(copies[1:], transitions[1:], strict=False):
-                rollout.record(action, transition)
+            for number in range(1, len(transitions)):
+                rollout.record(copies[number], transitions[number])
             if transitions[-1].done:
                 return
             seen = transitions[-1].snapshot.observation
@@ -98,7 +98,7 @@ class Loop:
         )
 
 
-def _ask(party: str, call: Callable[..., Result], *arguments: Any) -> Result:
+def ask(party: str, call: Callable[..., Result], *arguments: Any) -> Result:
     """A local object's own exception becomes the same fault that a server's would."""
     try:
         return call(*arguments)
@@ -111,10 +111,14 @@ def _ask(party: str, call: Callable[..., Result], *arguments: Any) -> Result:
 
 
 def _is_finite(value: Value) -> bool:
+    if isinstance(value, str | int):
+        return True
     if isinstance(value, float | np.floating):
         return math.isfinite(value)
     if isinstance(value, np.ndarray):
         return value.dtype.kind != "f" or bool(np.isfinite(value).all())
     if isinstance(value, dict):
         value = list(value.values())
+    elif hasattr(value, "tolist"):  # such as a torch tensor
+        return _is_finite(value.tolist())
     return not isinstance(value, list | tuple) or all(map(_is_finite, value))

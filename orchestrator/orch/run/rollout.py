@@ -2,13 +2,14 @@
 
 import time
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from orch.plan.episodes import Episode
+from orch.run.spool import Spool
 from orch_common.records import Finished, Scene, Snapshot, Started, Transition
 from orch_common.values import Image, Value, Vector, to_json
 
@@ -17,6 +18,8 @@ Logged = Vector | str | None
 
 # zstd shrinks a real frame about twofold, and one of a single colour more than a thousandfold.
 _BLANK_RATIO = 500
+# A longer episode waits on disk, unless it has a scene, which is labelled as a whole.
+PIECE_STEPS = 8192
 
 
 class Frame(NamedTuple):
@@ -47,6 +50,13 @@ class Step(NamedTuple):
     sim_ms: float | None
 
 
+class Piece(NamedTuple):
+    """A stretch of an episode, by column. It has one more instant than it has steps."""
+
+    instants: Sequence[Sequence[Any]]
+    steps: Sequence[Sequence[Any]]
+
+
 @dataclass(slots=True)
 class Rollout:
     episode: Episode
@@ -54,7 +64,9 @@ class Rollout:
     began: float = field(default_factory=time.time)
     duration_s: float = 0.0
     started: Started | None = None
-    # Step i leads from instant i to instant i + 1.
+    num_steps: int = 0
+    earlier: Spool[Piece] | None = None
+    # Since the earlier pieces. Step i leads from instant i to instant i + 1.
     instants: list[Instant] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
     finished: Finished | None = None
@@ -62,7 +74,8 @@ class Rollout:
 
     def observe(self, snapshot: Snapshot) -> None:
         observation = snapshot.observation
-        frames = [_trace(*named) for named in sorted(observation.images.items())] or None
+        images = observation.images
+        frames = [_trace(*named) for named in sorted(images.items())] if images else None
         self.instants.append(
             Instant(
                 snapshot.time,
@@ -82,6 +95,9 @@ class Rollout:
         latency_ms: float | None = None,
         sim_ms: float | None = None,
     ) -> None:
+        if len(self.steps) == PIECE_STEPS and self.instants[0].scene is None:
+            self._set_aside()
+        self.num_steps += 1
         self.steps.append(
             Step(
                 action,
@@ -95,10 +111,26 @@ class Rollout:
         )
         self.observe(transition.snapshot)
 
+    def pieces(self) -> Iterator[Piece]:
+        yield from self.earlier or ()
+        yield self.last_piece()
+
+    def last_piece(self) -> Piece:
+        return Piece(tuple(zip(*self.instants, strict=True)), tuple(zip(*self.steps, strict=True)))
+
+    def _set_aside(self) -> None:
+        self.earlier = self.earlier or Spool()
+        self.earlier.append(self.last_piece())
+        self.instants, self.steps = self.instants[-1:], []
+
 
 def logged(value: Value) -> Logged:
+    if isinstance(value, dict | str):
+        return to_json(value)
     if isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind in "fiub":
         return value.astype(np.float64)
+    if hasattr(value, "tolist"):
+        value = value.tolist()
     if isinstance(value, list | tuple) and value and all(type(x) in (int, float) for x in value):
         return np.array(value, np.float64)
     return None if value is None else to_json(value)

@@ -2,7 +2,7 @@
 
 import functools
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from google.protobuf import json_format
 from numpy.typing import NDArray
 
 from orch.plan.episodes import Episode
-from orch.run.rollout import Instant, Logged, Rollout, Step
+from orch.run.rollout import PIECE_STEPS, Instant, Logged, Piece, Rollout, Step
 from orch.store import schema
 from orch.store.schema import StoredEpisode
 from orch_common.records import Scene, Started
@@ -25,19 +25,25 @@ _STATUS = {
     sim_pb2.VERDICT_FAILURE: "failure",
     sim_pb2.VERDICT_VOID: "void",
 }
+_FINAL = {name: f"final_{name}" for name in schema.INSTANT.names}
+_STATE, _ACTION = Instant._fields.index("state"), Step._fields.index("action")
 
 
 def stored_episode(rollout: Rollout) -> StoredEpisode:
     row = identity_columns(rollout.episode) | _outcome(rollout)
-    if rollout.started is None:
+    if (started := rollout.started) is None:
         return StoredEpisode(row, pa.table({}))
-    world = _instant_columns(rollout.instants, rollout.started)
-    row |= {
-        f"final_{name}": world[name][-1].as_py() for name in schema.INSTANT.names if name in world
-    }
-    row |= _start_columns(rollout.started, rollout.steps)
-    steps = {name: column[:-1] for name, column in world.items()} | _step_columns(rollout.steps)
-    return StoredEpisode(row, pa.table(steps))
+    last = rollout.last_piece()
+    world = _instant_columns(last, started)
+    row |= {final: world[name][-1].as_py() for name, final in _FINAL.items() if name in world}
+    row |= _start_columns(started, rollout.pieces() if rollout.earlier else [last])
+    if not rollout.earlier:
+        return StoredEpisode(row, _steps_table(last, world, 0))
+    tables = (
+        _steps_table(piece, _instant_columns(piece, started), number * PIECE_STEPS)
+        for number, piece in enumerate(rollout.pieces())
+    )
+    return StoredEpisode(row, next(tables), tables)
 
 
 def identity_columns(episode: Episode) -> dict[str, Any]:
@@ -64,28 +70,30 @@ def _outcome(rollout: Rollout) -> dict[str, Any]:
         "success_after_settling": finished and finished.success_after_settling,
         "note": (finished and finished.note) or None,
         "error": rollout.error and rollout.error.encode(errors="replace").decode(),
-        "num_steps": len(rollout.steps),
+        "num_steps": rollout.num_steps,
         "attempts": rollout.attempts,
         "started_at": rollout.began,
         "duration_s": rollout.duration_s,
     }
 
 
-def _start_columns(started: Started, steps: Sequence[Step]) -> dict[str, Any]:
+def _start_columns(started: Started, pieces: Iterable[Piece]) -> dict[str, Any]:
     layout = started.layout and _layout_json(started.layout.SerializeToString())
     if not started.start_hash:
         return {"layout_json": layout}
     trajectory = hashlib.sha256(started.start_hash.encode())
-    for step in steps:
-        action = step.action
-        trajectory.update(
-            action.tobytes() if isinstance(action, np.ndarray) else str(action).encode()
-        )
+    for piece in pieces:
+        for values in (piece.instants[_STATE], piece.steps[_ACTION] if piece.steps else ()):
+            trajectory.update(b"\0".join(map(_as_bytes, values)))
     return {
         "layout_json": layout,
         "start_hash": started.start_hash,
         "trajectory_hash": trajectory.hexdigest()[:32],
     }
+
+
+def _as_bytes(value: Logged) -> bytes:
+    return value.tobytes() if isinstance(value, np.ndarray) else str(value).encode()
 
 
 @functools.lru_cache(maxsize=64)
@@ -96,16 +104,18 @@ def _layout_json(serialised: bytes) -> str:
     return to_json(json_format.MessageToDict(layout, preserving_proto_field_name=True))
 
 
-def _step_columns(steps: Sequence[Step]) -> Columns:
-    if not steps:
-        return {}
-    given = dict(zip(Step._fields, zip(*steps, strict=True), strict=True))
-    columns = _value_columns("action", given.pop("action"))
-    return columns | _plain_columns({"step": range(len(steps)), **given})
+def _steps_table(piece: Piece, world: Columns, first_step: int) -> pa.Table:
+    columns = {name: column[:-1] for name, column in world.items()}
+    if piece.steps:
+        given = dict(zip(Step._fields, piece.steps, strict=True))
+        numbers = range(first_step, first_step + len(given["action"]))
+        columns |= _value_columns("action", given.pop("action"))
+        columns |= _plain_columns({"step": numbers, **given})
+    return pa.Table.from_arrays(list(columns.values()), list(columns))
 
 
-def _instant_columns(instants: Sequence[Instant], started: Started) -> Columns:
-    times, states, frames, scenes, goals, sim_states = zip(*instants, strict=True)
+def _instant_columns(piece: Piece, started: Started) -> Columns:
+    times, states, frames, scenes, goals, sim_states = piece.instants
     columns = _value_columns("state", states)
     columns |= _plain_columns({"time": times, "frames": frames, "sim_state": sim_states})
     if started.layout is not None and all(scenes):

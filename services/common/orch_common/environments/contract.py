@@ -91,13 +91,18 @@ class CallableEnvironmentAdapter:
 def step_info(step: StepOutcome) -> dict[str, Any]:
     """What the log keeps of a step, beside its state. The optional fields may be absent."""
     return {
-        "outcome": str(step.outcome),
-        "failure_label": str(step.failure_label or ""),
+        "outcome": label_text(step.outcome),
+        "failure_label": label_text(step.failure_label),
         "metrics": getattr(step, "metrics", None) or {},
         "events": getattr(step, "events", None) or [],
         "artifacts": getattr(step, "artifacts", None) or {},
         "info": getattr(step, "info", None) or {},
     }
+
+
+def label_text(label: Any) -> str:
+    """A member of an enum stands for its value."""
+    return label if type(label) is str else str(getattr(label, "value", label) or "")
 
 
 def state_hash(state: Any) -> str:

@@ -1,0 +1,77 @@
+"""Writes a comparison for people and for CI systems."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from orch.analyse.comparison import DEFAULT_MARGIN
+from orch.analyse.leaderboard import Leaderboard
+from orch.progress import Progress
+from orch_common.errors import BadInputError
+
+DEFAULT_VIDEOS = 8
+_TITLE = "Comparison"
+
+
+def write_comparison(
+    board: Leaderboard,
+    *,
+    html: Path | None = None,
+    markdown: Path | None = None,
+    junit: Path | None = None,
+    margin: float | None = None,
+    videos: int = DEFAULT_VIDEOS,
+    sim: object = None,
+    sim_option: Mapping[str, str] | None = None,
+    progress: Progress | None = None,
+) -> None:
+    """With a `margin`, in points, the pages show the gate. JUnit always does.
+
+    `sim` and `sim_option` say what draws the videos, if not the built-in simulator.
+    """
+    if junit is not None:
+        from orch.present.junit import junit as as_junit
+
+        _write(junit, as_junit(board.comparisons, DEFAULT_MARGIN if margin is None else margin))
+    if markdown is not None:
+        _write(markdown, _markdown(board, margin))
+    if html is not None:
+        from orch.present.report.comparison import Cinema, comparison_sections
+        from orch.present.report.page import Media, html_page
+        from orch.present.report.videos import draw_videos
+
+        media, told = Media.beside(Path(html)), progress or Progress()
+        cinema = Cinema(
+            lambda side, ids: draw_videos(side.run, ids, media, told, sim, sim_option),
+            media,
+            videos,
+        )
+        _write(
+            html, html_page(_TITLE, _subtitle(board), comparison_sections(board, margin, cinema))
+        )
+
+
+def add_to_github_summary(board: Leaderboard, margin: float | None) -> None:
+    """Only inside a GitHub Actions job."""
+    if file := os.environ.get("GITHUB_STEP_SUMMARY"):
+        _write(Path(file), _markdown(board, margin), "a")
+
+
+def _markdown(board: Leaderboard, margin: float | None) -> str:
+    from orch.present.report.comparison import comparison_sections
+    from orch.present.report.page import markdown_page
+
+    return markdown_page(_TITLE, _subtitle(board), comparison_sections(board, margin))
+
+
+def _subtitle(board: Leaderboard) -> str:
+    return ", ".join(dict.fromkeys(str(side.run.path) for side in board.sides))
+
+
+def _write(path: Path, text: str, mode: str = "w") -> None:
+    try:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        with Path(path).open(mode, encoding="utf-8", errors="replace") as file:
+            file.write(text)
+    except OSError as error:
+        raise BadInputError(f"Cannot write {path}: {error.strerror}.") from None

@@ -1,0 +1,27 @@
+"""`orch run`."""
+
+from pathlib import Path
+
+from orch.analyse.divergence import DEFAULT_TOLERANCE
+from orch.progress import Progress
+from orch.sdk.config import load_eval_config
+from orch.sdk.report import EvalReport
+from orch.sdk.runner import EvalRunner
+from orch.sdk.validation import RejectedError
+
+
+def run_config(
+    config: str | Path,
+    output_dir: str | Path = "runs/latest",
+    tolerance: float = DEFAULT_TOLERANCE,
+    progress: Progress | None = None,
+) -> EvalReport:
+    """Evaluate what a config file names, and write the run and its report to `output_dir`."""
+    runner = EvalRunner(**vars(load_eval_config(config)), tolerance=tolerance)
+    try:
+        report = runner.run(output_dir, progress)
+    except RejectedError as error:
+        error.report.save(output_dir)
+        raise
+    report.save(output_dir)
+    return report

@@ -1,0 +1,1 @@
+"""Evaluates plain Python policies on scenarios, in-process. docs/sdk.md describes it."""
