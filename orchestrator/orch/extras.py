@@ -6,7 +6,7 @@ from orch_common.errors import SetupError
 
 # The modules that each extra of pyproject.toml brings.
 _MODULES = {
-    "bridges": ("msgpack", "websockets"),
+    "bridges": ("msgpack", "PIL", "websockets"),
     "cluster": ("huggingface_hub", "onnxruntime", "tokenizers"),
     "data": ("av", "h5py", "huggingface_hub", "PIL"),
     "ray": ("ray",),

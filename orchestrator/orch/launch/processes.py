@@ -9,7 +9,6 @@ import subprocess
 import tempfile
 import threading
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from orch.launch.catalogue import service_folder
 from orch.launch.environments import environment, service_variables
@@ -34,7 +33,7 @@ class LocalService:
         suites: Sequence[str] = (),
     ) -> None:
         self._name, self._progress = service.folder, progress
-        self._command, self._variables = _command(service, options, suites, progress)
+        self._command, self._variables = service_command(service, options, suites, progress)
         short = len(os.fsencode(tempfile.gettempdir())) <= _MAX_SOCKET_FOLDER_BYTES
         self._folder = tempfile.mkdtemp(prefix="orch-", dir=None if short else "/tmp")
         self.address = f"unix:{self._folder}/socket"
@@ -104,16 +103,16 @@ def download(
     service: Service, options: Mapping[str, str], suites: Sequence[str], progress: Progress
 ) -> None:
     """Build the service's environment, and have it fetch its weights for those suites."""
-    command, variables = _command(service, options, suites, progress)
+    command, variables = service_command(service, options, suites, progress)
     if subprocess.run([*command, "--download-only"], env=variables, stdout=2).returncode:
         raise SetupError(f"{service.folder} could not download what it needs.")
 
 
-def _command(
+def service_command(
     service: Service, options: Mapping[str, str], suites: Sequence[str], progress: Progress
-) -> tuple[list[str | Path], dict[str, str]]:
+) -> tuple[list[str], dict[str, str]]:
     folder = service_folder(service)
     words = shlex.join(f"{key}={value}" for key, value in options.items())
     variables = service_variables(folder) | {"ORCH_OPTIONS": words, "ORCH_SUITES": ",".join(suites)}
     variables["PYTHONUNBUFFERED"] = "1"
-    return [environment(folder, progress.say), "-m", service.package], variables
+    return [str(environment(folder, progress.say)), "-m", service.package], variables

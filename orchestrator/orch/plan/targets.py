@@ -32,6 +32,7 @@ SPEECH_SERVICES = {
     "asr": Service("asr", "orch_asr", "Whisper"),
     "tts": Service("tts", "orch_tts", "Piper"),
 }
+ROBOT = Service("robot", "orch_robot", "a real robot")
 SERVICES = SIMS | POLICY_SERVICES | SPEECH_SERVICES
 DEFAULT_POLICY = "scripted"
 _BRIDGES = ("openpi://", "vla-eval://")

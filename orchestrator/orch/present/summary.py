@@ -59,10 +59,15 @@ def remarks(tally: Tally) -> list[str]:
 
 
 def published_remark(summary: Summary, score: Score) -> list[str]:
-    found = published_rate(summary.manifest, score.policy, score.suite, score.condition)
-    if found is None:
-        return []
-    return [f"Published for this checkpoint and protocol: {percent(found.rate)} ({found.source})."]
+    """How the score stands to other runs of the same policy."""
+    manifest, said = summary.manifest, []
+    is_sweep = manifest.kind == "sweep"
+    if is_sweep and not manifest.policy_description(score.policy).deterministic:
+        said.append("Not seed-controlled: the policy does not declare that a seed repeats it.")
+    if found := published_rate(manifest, score.policy, score.suite, score.condition):
+        rate = percent(found.rate)
+        said.append(f"Published for this checkpoint and protocol: {rate} ({found.source}).")
+    return said
 
 
 def _cells(tally: Tally) -> list[str]:

@@ -1,0 +1,1 @@
+"""A physical robot behind the Sim interface."""
