@@ -1,0 +1,66 @@
+import os
+import subprocess
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+import pytest
+
+from orch.launch.processes import LocalService
+from orch.plan.targets import SERVICES
+from orch.progress import Progress
+from orch_common.cache import cache_dir
+from tests import support
+from tests.support import ROOT, orch_in_background, rows, wait_until
+
+pytestmark = pytest.mark.heavy
+
+SWEEP = ["sweep", "--suite", "libero_object", "--tasks", "0-3", "--episodes", 6, "--max-steps", 60]
+# Keeps Ray on loopback, and has it report nothing.
+PRIVATE = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+
+
+@pytest.fixture
+def cluster():
+    with tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp") as home:
+        # Without this file a head node asks the cloud providers' metadata addresses where it is.
+        Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+        variables = os.environ | PRIVATE | {"HOME": home, "ORCH_CACHE": str(cache_dir())}
+        command = [sys.executable, ROOT / "tests/cluster/two_nodes.py", home]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        with psutil.Popen(command, env=variables, text=True, **pipes) as process:
+            lines = (line for line in process.stdout if line.startswith("address "))
+            process.address = next(lines).split()[1]
+            yield process
+
+
+def simulators(cluster):
+    found = [each for each in cluster.children(recursive=True) if is_simulator(each)]
+    return found if len(found) == 2 else None
+
+
+def is_simulator(process):
+    try:
+        return "orch_sim" in process.cmdline()
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_a_cluster_that_loses_a_node_gives_one_machines_rows(cluster, tmp_path):
+    alone, spread = tmp_path / "alone", tmp_path / "spread"
+    support.orch(*SWEEP, "--out", alone)
+    with closing(LocalService(SERVICES["scripted"], {}, Progress())) as policy:
+        flags = ["--policy", policy.address, "--ray", cluster.address, "--out", spread]
+        with orch_in_background(*SWEEP, *flags, env=os.environ | PRIVATE) as driver:
+            started = wait_until(lambda: driver.poll() is not None or simulators(cluster))
+            wait_until(lambda: driver.poll() is not None or rows(spread))
+            print("kill", file=cluster.stdin, flush=True)
+            assert driver.poll() is None, driver.stderr.read()
+            assert not any(map(is_simulator, driver.children(recursive=True)))
+            assert driver.wait() == 0, driver.stderr.read()
+    assert len(rows(alone)) == 24
+    for table in ("episodes", "steps"):
+        assert rows(spread, table) == rows(alone, table)
+    wait_until(lambda: not any(map(is_simulator, started)), timeout_s=60)
