@@ -103,8 +103,9 @@ def relay(folder):
             memory_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
             if steps > 10:  # the first pass only warms up
                 print(
-                    f"{at_once(out)} episodes at once: {episodes * steps / cpu_s:,.0f} observations "
-                    f"per CPU second, {episodes * steps / wall_s:,.0f} per second, {memory_mb} MB"
+                    f"{at_once(out)} episodes at once: {episodes * steps / cpu_s:,.0f} "
+                    f"observations per CPU second, {episodes * steps / wall_s:,.0f} per second, "
+                    f"{memory_mb} MB"
                 )
 
 

@@ -1,7 +1,7 @@
 """The robot server's overhead per step, and how soon it stops when the orchestrator goes.
 
 Usage: python -m benchmarks.robot
-The arm is the tests' MuJoCo arm, behind LeRobot's Robot class. The server has its default deadlines.
+The arm is the tests' MuJoCo arm, behind LeRobot's Robot class. The deadlines are the defaults.
 """
 
 import json

@@ -87,6 +87,7 @@ EPISODES = pa.schema(
         ("status", pa.string()),
         ("error", pa.string()),
         ("num_steps", pa.int64()),
+        ("total_reward", pa.float64()),
         ("task_name", pa.string()),
         ("start_hash", pa.string()),
         ("trajectory_hash", pa.string()),
@@ -116,6 +117,7 @@ EPISODES = pa.schema(
         ("started_at", pa.float64()),
         ("duration_s", pa.float64()),
         *((name, pa.float64()) for name in ("policy_s", "physics_s", "rendering_s")),
+        ("mean_latency_ms", pa.float64()),
         # Of an ingested episode. For rollouts, the manifest says the same.
         ("source", pa.string()),
         ("source_path", pa.string()),
@@ -164,6 +166,7 @@ TIMINGS = frozenset(
         "physics_s",
         "rendering_s",
         "recognition_ms",
+        "mean_latency_ms",
         "latency_ms",
         "sim_ms",
     }
