@@ -26,6 +26,9 @@ from orch import (
 from orch.sdk.report import KEYS
 from tests.sdk.rig import Track, evaluate, far, forward, starts, still
 
+CYCLE = {}
+CYCLE["itself"] = CYCLE
+
 
 @pytest.mark.parametrize(
     ("answer", "action", "debug"),
@@ -155,6 +158,7 @@ def test_rules_work_on_a_context_made_by_hand():
         ({"rules": [lambda episode: episode.logs[2].is_terminal]}, "rule raised IndexError"),
         ({"policies": [lambda state: np.nan if state == {"position": 2} else 3]}, "not finite"),
         ({"scenarios": [Scenario("bad", {"x": 0}), starts()[1]]}, "simulator raised KeyError"),
+        ({"policies": [lambda state: (3, CYCLE if state["position"] else {})]}, "RecursionError"),
     ],
 )
 def test_a_fault_anywhere_is_an_error_of_that_episode_alone(options, cause):
@@ -225,12 +229,12 @@ def test_the_files_hold_what_the_report_does(tmp_path):
     report.save(tmp_path)
     episodes = json.loads((tmp_path / "episode_results.json").read_text())
     lines = (tmp_path / "decision_logs.jsonl").read_text().splitlines()
-    assert episodes == [each.to_dict() for each in report.episodes]
+    assert episodes == report.to_dict()["episodes"]
     assert list(map(json.loads, lines)) == [
         log.to_dict() for e in report.episodes for log in e.logs
     ]
     saved = json.loads((tmp_path / "comparison_report.json").read_text())
-    assert (tuple(saved), saved) == (KEYS, json.loads(json.dumps(report.to_dict())))
+    assert (tuple(saved), saved) == (KEYS, json.loads(json.dumps(report.without_episodes())))
     assert saved["metric_summary"]["forward"] == {
         "m": {"min": 1, "max": 2.5, "avg": 1.5, "last": 2.5}
     }

@@ -39,6 +39,7 @@ def load(tmp_path):
         "Gap scenarios; March,,,\n\n" + CLEAN,
         CLEAN.replace("name,gap_width,max_steps,tags", "Name,Gap Width,Max Steps,Tags"),
         CLEAN.replace("name,gap_width,max_steps,tags", "NAME,GAP_WIDTH,MAX_STEPS,TAGS"),
+        CLEAN.replace("gap_width", "Gap Width"),
         CLEAN.replace(",6,", ",6.0,"),
     ],
 )
@@ -50,7 +51,13 @@ def test_a_table_as_people_save_it_gives_the_clean_result(load, text):
     ("cell", "value"),
     [
         *[("true", True), ("FALSE", False), ("1e-3", 0.001), ("-7", -7), (".5", 0.5)],
-        *[('"[1,2]"', [1, 2]), ("007", "007"), ("left", "left"), ("1.234", 1.234), ("nan", "nan")],
+        *[
+            ('"[1,2]"', [1, 2]),
+            ("007", "007"),
+            ("left", "left"),
+            ("1.234", 1.234),
+            ("inf", float("inf")),
+        ],
     ],
 )
 def test_cells_have_the_type_that_they_show(load, cell, value):
@@ -69,6 +76,9 @@ def test_the_case_of_a_state_key_is_kept_under_a_plain_header(load):
         ("", "column called name"),
         ("title,x\na,1\n", "column called name"),
         ("name,x\n", "no scenario"),
+        ("name,x\na,#DIV/0!\n", "line 2: #DIV/0! is a spreadsheet's error"),
+        ("name,x\na,(3)\n", "formatted number"),
+        ("name,x\na,1\nTotal,1\n", "looks like a sum"),
         ("name,x,x\na,1,2\n", "two columns are called 'x'"),
         ("name,x,max_step\na,1,2\n", "Did you mean 'max_steps'"),
         ("name,x\na,1,5\n", "line 2: '5' is under no column"),

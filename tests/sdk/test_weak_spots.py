@@ -106,7 +106,7 @@ def test_a_bad_operator_is_refused_before_anything_runs():
 def test_a_failure_by_rule_alone_is_counted_and_told():
     report = evaluate([still])
     assert report.failure_counts == {"still": {"require_outcome:goal": 2}}
-    assert report.highlights[0] == "still failed near: require_outcome:goal at its end."
+    assert report.highlights[0] == "still failed near on rule require_outcome:goal at its end."
 
 
 @pytest.mark.parametrize(("operator", "values"), [("<=", (0.1, 2.0, 0.1)), (">=", (2.0, 0.1, 2.0))])

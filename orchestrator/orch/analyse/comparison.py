@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from orch.analyse.divergence import DEFAULT_TOLERANCE, Actions, Divergence, first_divergence
-from orch.analyse.measures import Measures, Shift, shifts
+from orch.analyse.measures import Shift, shifts
 from orch.analyse.paired import holm
 from orch.analyse.pairing import VOID, Pair, Pairing, Row, Side, count, pair_up
 from orch.analyse.rates import EARLY_STOPPING
@@ -106,18 +106,18 @@ class Comparison:
         adjusted = holm([each.p_value for each in evidence])
         rows = [pairs[0].base for pairs in self._by_task]
         return [
-            TaskComparison(row.suite, row.task_id, row.task_name or "", *test)
-            for row, *test in zip(rows, evidence, adjusted, strict=True)
+            TaskComparison(row.suite, row.task_id, row.task_name or "", its, p_value)
+            for row, its, p_value in zip(rows, evidence, adjusted, strict=True)
         ]
 
     @cached_property
     def shifts(self) -> list[Shift]:
-        return shifts([self.pairing.played], *self._measures)[0]
+        return shifts([self.pairing.played])[0]
 
     @cached_property
     def task_shifts(self) -> list[list[Shift]]:
         """In the order of `tasks`."""
-        return shifts(self._by_task, *self._measures)
+        return shifts(self._by_task)
 
     @property
     def causes(self) -> dict[str, tuple[int, int]]:
@@ -206,11 +206,6 @@ class Comparison:
     def _actions(self) -> tuple[Actions, Actions]:
         base = Actions(self.base.run)
         return base, base if self.base.run is self.candidate.run else Actions(self.candidate.run)
-
-    @cached_property
-    def _measures(self) -> tuple[Measures, Measures]:
-        base = Measures(self.base.run)
-        return base, base if self.base.run is self.candidate.run else Measures(self.candidate.run)
 
     @cached_property
     def _by_task(self) -> list[list[Pair]]:

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from orch.analyse.paired import Interval, holm, paired_bootstrap
 from orch.analyse.pairing import Pair, Row
-from orch.store.reader import Run
 
 # Below this, a policy's latency is the clock's noise.
 _LEAST_LATENCY_MS = 0.1
@@ -32,34 +31,23 @@ class Shift:
     adjusted_p_value: float
 
 
-class Measures:
-    """What can be measured of each episode of a run."""
-
-    def __init__(self, run: Run) -> None:
-        self._from_steps = dict(each for group in run.groups() for each in _totals(run, group))
-
-    def of(self, row: Row) -> dict[str, float]:
-        found = {
-            "steps to success": row.num_steps if row.succeeded else None,
-            "progress": row.progress,
-            **self._from_steps[row.episode_id],
-            **{f"mean {name}": mean for name, mean in _metric_means(row)},
-        }
-        return {
-            name: value
-            for name, value in found.items()
-            if value is not None and math.isfinite(value)
-        }
+def measures(row: Row) -> dict[str, float]:
+    found = {
+        "steps to success": row.num_steps if row.succeeded else None,
+        "progress": row.progress,
+        "return": row.total_reward,
+        _LATENCY: row.mean_latency_ms,
+        **{f"mean {name}": mean for name, mean in _metric_means(row)},
+    }
+    return {name: x for name, x in found.items() if x is not None and math.isfinite(x)}
 
 
-def shifts(
-    groups: Sequence[Sequence[Pair]], base: Measures, candidate: Measures
-) -> list[list[Shift]]:
+def shifts(groups: Sequence[Sequence[Pair]]) -> list[list[Shift]]:
     """For each group of pairs. The p-values are adjusted over all groups and measures."""
     tests = [
         (number, name, values, paired_bootstrap(values[:, 1] - values[:, 0]))
         for number, pairs in enumerate(groups)
-        for name, values in _paired_values(pairs, base, candidate).items()
+        for name, values in _paired_values(pairs).items()
     ]
     found: list[list[Shift]] = [[] for _ in groups]
     adjusted = holm([test.p_value for *_, test in tests])
@@ -71,14 +59,12 @@ def shifts(
     return found
 
 
-def _paired_values(
-    pairs: Sequence[Pair], base: Measures, candidate: Measures
-) -> dict[str, NDArray[np.float64]]:
+def _paired_values(pairs: Sequence[Pair]) -> dict[str, NDArray[np.float64]]:
     if len(pairs) < 2:
         return {}
     values, beyond_success = defaultdict(list), set()
     for pair in pairs:
-        before, after = base.of(pair.base), candidate.of(pair.candidate)
+        before, after = map(measures, pair)
         for name in filter(after.__contains__, before):
             values[name].append(both := (before[name], after[name]))
             if name not in _OFTEN_SUCCESS or both != (
@@ -96,15 +82,6 @@ def _tells(name: str, values: NDArray[np.float64]) -> bool:
     if name == _LATENCY and values.mean(0).max() < _LEAST_LATENCY_MS:
         return False
     return len(values) > 1 and bool(values.any())
-
-
-def _totals(run: Run, group: str) -> Iterator[tuple[str, Mapping[str, float | None]]]:
-    steps = run.read("steps", group, ["episode_id", "reward", "latency_ms"])
-    rows = run.read("episodes", group, ["episode_id"])
-    yield from ((episode_id, {}) for episode_id in rows["episode_id"].to_pylist())
-    sums = steps.group_by("episode_id").aggregate([("reward", "sum"), ("latency_ms", "mean")])
-    for row in sums.to_pylist():
-        yield row["episode_id"], {"return": row["reward_sum"], _LATENCY: row["latency_ms_mean"]}
 
 
 def _metric_means(row: Row) -> Iterator[tuple[str, float | None]]:

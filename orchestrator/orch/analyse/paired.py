@@ -103,7 +103,7 @@ def pairs_needed(counts: PairCounts, difference: float) -> int:
     significance, power = special.ndtri([(1 + CONFIDENCE) / 2, POWER])
     spread = significance * math.sqrt(differing) + power * math.sqrt(differing - size**2)
     # The last term is what an exact test costs over its normal approximation.
-    return math.ceil((spread / size) ** 2 + 2 / size)
+    return math.ceil(float(spread / size) ** 2 + 2 / size)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

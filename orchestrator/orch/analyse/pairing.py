@@ -43,6 +43,8 @@ class Row(NamedTuple):
     failure_step: int | None
     num_steps: int
     progress: float | None
+    total_reward: float | None
+    mean_latency_ms: float | None
     metadata_json: str | None
 
     @property

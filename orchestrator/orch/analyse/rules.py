@@ -94,11 +94,10 @@ class DigestRule(ABC):
 class RequireOutcome(DigestRule):
     outcome: str
     name: str
-    at_end: bool = False
 
     def __call__(self, context: EpisodeContext) -> RuleResult:
         ended = context.terminal_outcome
-        step = None if self.at_end else context.digest.outcomes.first.get(self.outcome)
+        step = context.digest.outcomes.first.get(self.outcome)
         passed = step is not None or ended == self.outcome
         reason = "" if passed else f"It ended in {ended}, without {self.outcome}."
         details = {"required_outcome": self.outcome, "terminal_outcome": ended}

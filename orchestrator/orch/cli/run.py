@@ -46,7 +46,9 @@ def command(
     board = report.leaderboard
     gates = {each.candidate.name: each.gate(margin) for each in board.comparisons}
     if as_json:
-        print_json(report.to_dict() | {"gates": {name: g.to_dict() for name, g in gates.items()}})
+        print_json(
+            report.without_episodes() | {"gates": {name: g.to_dict() for name, g in gates.items()}}
+        )
     else:
         _show(report, margin, output_dir)
     write_comparison(board, junit=junit, margin=margin)

@@ -35,11 +35,11 @@ class Loop:
         """Fills `rollout` as it goes, so that an OrchError leaves the steps taken so far."""
         episode = rollout.episode
         with closing(ask("simulator", self._sim.reset, self._reset(episode))) as world:
+            ask("log", rollout.observe, world.started.snapshot)
             rollout.started = world.started
-            rollout.observe(world.started.snapshot)
             start = self._start(episode, world.started)
             with closing(ask("policy", self._policy.start, start)) as actor:
-                self._act_until_done(actor, world, rollout)
+                ask("log", self._act_until_done, actor, world, rollout)
             rollout.finished = ask("simulator", world.finish)
 
     def _act_until_done(self, actor: PolicyEpisode, world: SimEpisode, rollout: Rollout) -> None:

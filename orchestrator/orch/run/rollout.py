@@ -4,6 +4,7 @@ import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,6 +66,9 @@ class Rollout:
     duration_s: float = 0.0
     started: Started | None = None
     num_steps: int = 0
+    total_reward: float = 0.0
+    chunks: int = 0
+    thinking_ms: float = 0.0
     earlier: Spool[Piece] | None = None
     # Since the earlier pieces. Step i leads from instant i to instant i + 1.
     instants: list[Instant] = field(default_factory=list)
@@ -95,28 +99,32 @@ class Rollout:
         latency_ms: float | None = None,
         sim_ms: float | None = None,
     ) -> None:
+        step = Step(
+            action,
+            float(transition.reward),
+            bool(transition.done),
+            to_json(transition.info) if transition.info else None,
+            to_json(debug) if debug else None,
+            latency_ms,
+            sim_ms,
+        )
         if len(self.steps) == PIECE_STEPS and self.instants[0].scene is None:
             self._set_aside()
-        self.num_steps += 1
-        self.steps.append(
-            Step(
-                action,
-                float(transition.reward),
-                bool(transition.done),
-                to_json(transition.info) if transition.info else None,
-                to_json(debug) if debug else None,
-                latency_ms,
-                sim_ms,
-            )
-        )
+        # In this order, a value that cannot be logged leaves no half of a step behind.
         self.observe(transition.snapshot)
+        self.steps.append(step)
+        self.num_steps += 1
+        if latency_ms is not None:
+            self.chunks += 1
+            self.thinking_ms += latency_ms
+        self.total_reward += step.reward
 
     def pieces(self) -> Iterator[Piece]:
         yield from self.earlier or ()
         yield self.last_piece()
 
     def last_piece(self) -> Piece:
-        return Piece(tuple(zip(*self.instants, strict=True)), tuple(zip(*self.steps, strict=True)))
+        return Piece(_columns(self.instants), _columns(self.steps))
 
     def _set_aside(self) -> None:
         self.earlier = self.earlier or Spool()
@@ -125,7 +133,9 @@ class Rollout:
 
 
 def logged(value: Value) -> Logged:
-    if isinstance(value, dict | str):
+    if type(value) is int:
+        return str(value)
+    if type(value) in (dict, str):
         return to_json(value)
     if isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind in "fiub":
         return value.astype(np.float64)
@@ -134,6 +144,11 @@ def logged(value: Value) -> Logged:
     if isinstance(value, list | tuple) and value and all(type(x) in (int, float) for x in value):
         return np.array(value, np.float64)
     return None if value is None else to_json(value)
+
+
+def _columns(rows: Sequence[tuple[Any, ...]]) -> list[list[Any]]:
+    # zip(*rows) would make an iterator for each row, which keeps the garbage collector busy.
+    return [list(map(itemgetter(n), rows)) for n in range(len(rows[0]))] if rows else []
 
 
 def _trace(camera: str, image: Image) -> Frame:

@@ -2,13 +2,13 @@
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Any, Self, get_type_hints
 
 import pydantic
 
 from orch.analyse.rules import (
-    RequireOutcome,
+    DigestRule,
     Rule,
     RuleResult,
     Ruleset,
@@ -39,7 +39,8 @@ class SuccessCriteria:
 
     @classmethod
     def from_mapping(cls, data: Mapping[str, Any]) -> Self:
-        kinds = {each.name: each.type for each in fields(cls) if each.name != "custom_rules"}
+        kinds = get_type_hints(cls)
+        del kinds["custom_rules"]
         given = {}
         for key, value in data.items():
             if key not in kinds:
@@ -59,7 +60,7 @@ class SuccessCriteria:
         if self.stuck_is_failure:
             rules.append(forbid_failure("stuck", "stuck"))
         if self.must_reach_goal:
-            rules.append(RequireOutcome(self.goal_outcome, "goal_reached", at_end=True))
+            rules.append(_EndsIn(self.goal_outcome))
         return Ruleset([*rules, *map(_of_logs, self.custom_rules)])
 
     def evaluate_rules(self, logs: Sequence[StepRecord], terminal_outcome: str) -> list[RuleResult]:
@@ -72,15 +73,29 @@ class SuccessCriteria:
         return (False, failure.name) if failure else (True, "")
 
 
+@dataclass(frozen=True)
+class _EndsIn(DigestRule):
+    goal_outcome: str
+
+    def __call__(self, context: EpisodeContext) -> RuleResult:
+        ended = context.terminal_outcome
+        details = {"goal_outcome": self.goal_outcome, "terminal_outcome": ended}
+        if ended == self.goal_outcome:
+            return RuleResult("goal_reached", True, details=details)
+        reason, last = f"It ended in {ended}.", max(context.digest.steps - 1, 0)
+        return RuleResult("goal_reached", False, reason, last, details)
+
+
 def _safe_forward(action: Action, least: float) -> Rule:
     def check(context: EpisodeContext) -> RuleResult:
+        details = {"action": action, "min_distance": least}
         for log in context.logs:
             ahead = log.state.get("front_distance")
             if ahead is not None and ahead < least and jsonable(log.action) == jsonable(action):
                 reason = f"It went forward with {ahead} ahead, and the least is {least:g}."
-                details = {"front_distance": ahead, "min_distance": least}
+                details["front_distance"] = ahead
                 return RuleResult(UNSAFE_FORWARD, False, reason, log.step, details)
-        return RuleResult(UNSAFE_FORWARD, True)
+        return RuleResult(UNSAFE_FORWARD, True, details=details)
 
     # The run's manifest records a rule by its name.
     check.__name__ = f"{UNSAFE_FORWARD}({action!r}, {least:g})"

@@ -1,5 +1,6 @@
 """A scenario report in words."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from orch.sdk.report import EvalReport
 
 # The JSON files hold the rest.
 _MAX_ROWS = 200
+_MAX_STAGES = 12
 _SUMMARY = (
     "failure_count",
     "collision_count",
@@ -27,16 +29,18 @@ def highlights(report: EvalReport) -> Iterator[str]:
         if new.success and not base.success:
             yield (
                 f"{new.policy_version} improved {new.scenario_name}, where {base.policy_version} "
-                f"failed {_failure(base)}; it went through {', '.join(new.digest['outcomes'])}."
+                f"failed on rule {_failure(base)}."
             )
+            yield f"{new.policy_version} outcome trace: {_trace(new)}"
     for base, new in report.matches:
         if base.success and not new.success:
             yield (
                 f"{new.policy_version} regressed on {new.scenario_name}, which "
-                f"{base.policy_version} passed: it failed {_failure(new)}."
+                f"{base.policy_version} passed: it failed on rule {_failure(new)}."
             )
     for episode in report.failed:
-        yield f"{episode.policy_version} failed {episode.scenario_name}: {_failure(episode)}."
+        policy, scenario = episode.policy_version, episode.scenario_name
+        yield f"{policy} failed {scenario} on rule {_failure(episode)}."
     for each in report.first_divergences:
         yield (
             f"On {each['scenario_name']} at step {each['step']}, {each['baseline_policy']} chose "
@@ -104,6 +108,13 @@ def _summary_cells(summary: Mapping[str, Any]) -> list[str]:
     if "error_count" in summary:
         rate = f"{span(summary['success_rate_bounds'])} (errors: {summary['error_count']})"
     return [rate, *(_cell(summary[key]) for key in _SUMMARY)]
+
+
+def _trace(episode: EpisodeResult) -> str:
+    """Without repeats in a row."""
+    stages = (outcome for outcome, _ in itertools.groupby(log.outcome for log in episode.logs))
+    shown = list(itertools.islice(stages, _MAX_STAGES + 1))
+    return " -> ".join(shown[:_MAX_STAGES] + ["..."] * (len(shown) > _MAX_STAGES))
 
 
 def _failure(episode: EpisodeResult) -> str:

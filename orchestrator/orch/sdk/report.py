@@ -41,7 +41,7 @@ class EvalReport:
         return {
             "sdk_name": "orch",
             "sdk_version": manifest.orch_version,
-            "generated_at_utc": manifest.created.isoformat(timespec="seconds"),
+            "generated_at_utc": manifest.created.strftime("%Y-%m-%dT%H:%M:%SZ"),
             "baseline_policy": self.baseline_policy,
             "policy_versions": list(manifest.plan.policies),
             "scenario_count": len(manifest.plan.tasks),
@@ -143,8 +143,12 @@ class EvalReport:
         found = ((bases.get((each.scenario_name, each.repeat)), each) for each in ended)
         return [(base, each) for base, each in found if base is not None and base is not each]
 
-    def to_dict(self) -> dict[str, Any]:
+    def without_episodes(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in KEYS}
+
+    def to_dict(self) -> dict[str, Any]:
+        """With every step, all in memory at once."""
+        return self.without_episodes() | {"episodes": [each.to_dict() for each in self.episodes]}
 
     def to_markdown(self) -> str:
         from orch.sdk.markdown import markdown
@@ -163,8 +167,7 @@ class EvalReport:
     def _divergences(self) -> Iterator[Entry]:
         actions = Actions(self.run)
         for match in self.matches:
-            found = first_divergence(
-                *(actions.of(e.episode_id) for e in match), tolerance=self.tolerance
-            )
+            base, candidate = (actions.of(each.episode_id) for each in match)
+            found = first_divergence(base, candidate, self.tolerance)
             if found is not None:
                 yield figures.divergence(*match, found.step)

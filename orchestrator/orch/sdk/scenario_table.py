@@ -23,6 +23,10 @@ _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,99})")
 _DECIMAL = re.compile(r"[-+]?(?=[.,]?[0-9])(0|[1-9][0-9]*)?(?P<mark>[.,])?[0-9]*([eE][-+]?[0-9]+)?")
 _ZERO_PADDED = re.compile(r"[-+]?0[0-9]+")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}([.,'\u2019\s][0-9]{3})+([.,][0-9]+)?")
+_FORMATTED = re.compile(r"\([0-9][0-9.,]*\)|[-+]?[0-9][0-9.,]*\s?[-%]")
+_NOT_FINITE = re.compile(r"[-+]?(inf|infinity|nan)", re.IGNORECASE)
+_FORMULA_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
+_TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum", re.IGNORECASE)
 
 Line = tuple[int, list[str]]
 
@@ -40,6 +44,10 @@ def load_scenarios_csv(path: str | Path) -> list[Scenario]:
         raise BadInputError(f"{path}: {error}") from None
     if not scenarios:
         raise BadInputError(f"{path} has no scenario below its header.")
+    if _TOTAL.fullmatch(name := scenarios[-1].name):
+        raise BadInputError(
+            f"{path}: the last row, {name!r}, looks like a sum. Delete or rename it."
+        )
     return scenarios
 
 
@@ -69,12 +77,16 @@ def _find_header(text: str) -> tuple[str, int]:
 
 
 def _columns(header: Sequence[str]) -> list[str]:
-    """Where even `name` is capitalised, capitals and spaces are only the header's style."""
+    """Capitals are only style in a heading of several words, or where even `name` has them."""
     styled = "name" not in header
     columns = []
     for cell in header:
         plain = re.sub(r"[\s-]+", "_", cell.lower())
-        restyled = styled and cell in (cell.upper(), cell.title(), cell.capitalize())
+        restyled = (styled or " " in cell) and cell in (
+            cell.upper(),
+            cell.title(),
+            cell.capitalize(),
+        )
         column = plain if plain in _RESERVED or restyled else cell
         if column and column in columns:
             raise BadInputError(f"two columns are called {column!r}.")
@@ -122,6 +134,8 @@ def _scenario(columns: Sequence[str], line: Line, marks: set[str]) -> Scenario:
 def _value(cell: str, marks: set[str]) -> Any:
     if cell.lower() in ("true", "false"):
         return cell.lower() == "true"
+    if _FORMULA_ERROR.fullmatch(cell):
+        raise BadInputError(f"{cell} is a spreadsheet's error, not a value.")
     if cell[0] in '[{"':
         try:
             return json.loads(cell)
@@ -136,6 +150,10 @@ def _number(cell: str, marks: set[str]) -> float | None:
         return int(cell)
     if _ZERO_PADDED.fullmatch(cell):  # an identifier, such as 007
         return None
+    if _NOT_FINITE.fullmatch(cell):
+        return float(cell)
+    if _FORMATTED.fullmatch(cell):
+        raise BadInputError(f"{cell!r} is a formatted number. Write it plainly, as in -0.25.")
     match = _DECIMAL.fullmatch(cell)
     if match and (match["mark"] is None or marks == {match["mark"]}):
         return float(cell.replace(",", "."))

@@ -71,6 +71,8 @@ def _outcome(rollout: Rollout) -> dict[str, Any]:
         "note": (finished and finished.note) or None,
         "error": rollout.error and rollout.error.encode(errors="replace").decode(),
         "num_steps": rollout.num_steps,
+        "total_reward": rollout.total_reward,
+        "mean_latency_ms": rollout.thinking_ms / rollout.chunks if rollout.chunks else None,
         "attempts": rollout.attempts,
         "started_at": rollout.began,
         "duration_s": rollout.duration_s,

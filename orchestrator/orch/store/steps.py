@@ -2,7 +2,7 @@
 
 import bisect
 import itertools
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -28,11 +28,11 @@ class StepReader:
         self._bounds: dict[str, list[int]] = {}
         self._cache: OrderedDict[tuple[str, int], pa.Table] = OrderedDict()
         self._held_bytes = 0
-        for group in run.groups():
-            rows = run.read("episodes", group, ["episode_id", "num_steps"]).to_pydict()
-            offsets = itertools.accumulate(rows["num_steps"], initial=0)
-            for episode_id, length, offset in zip(*rows.values(), offsets, strict=False):
-                self._places[episode_id] = _Place(group, offset, length)
+        offsets: Counter[str] = Counter()
+        rows = run.episodes_by_group(["episode_id", "num_steps"]).to_pydict()
+        for episode_id, length, group in zip(*rows.values(), strict=True):
+            self._places[episode_id] = _Place(group, offsets[group], length)
+            offsets[group] += length
 
     def pieces(
         self, episode_id: str, first: int = 0, count: int | None = None

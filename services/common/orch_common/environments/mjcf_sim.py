@@ -2,7 +2,7 @@
 
 import contextlib
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from orch_common.environments.contract import Scenario, State, StepOutcome
 from orch_common.environments.episode import EnvironmentEpisode
+from orch_common.environments.mjcf_cameras import SIDE, Cameras, OpenGl, camera_ids
 from orch_common.environments.mujoco import (
     Data,
     Model,
@@ -18,14 +19,12 @@ from orch_common.environments.mujoco import (
     default_metrics_from_step,
     library,
 )
-from orch_common.errors import BadInputError, SetupError, describe_error, unknown_name
+from orch_common.errors import BadInputError, unknown_name
 from orch_common.interfaces import Sim, SimEpisode
 from orch_common.records import Observation, Snapshot
 from orch_common.v1 import common_pb2, sim_pb2
 from orch_common.values import Image, Vector
 
-FREE_CAMERA = "free"
-_SIDE = 256  # pixels
 _EPISODES, _MAX_STEPS = 50, 500
 
 
@@ -44,7 +43,7 @@ class MjcfSim(Sim):
         noise: float = 0.0,
         substeps: int = 1,
         instruction: str = "",
-        open_gl: Callable[[], object] = lambda: None,  # for a host with a context of its own
+        open_gl: OpenGl | None = None,
     ) -> None:
         if len(goal) not in (0, 2):
             raise BadInputError("The option 'goal' names two sites or bodies, as in hand,target.")
@@ -74,23 +73,19 @@ class MjcfSim(Sim):
             metrics_from_step=self._metrics,
         )
         scenario = Scenario(suite.name, {"seed": reset.seed, "index": reset.init_index})
-        return _Episode(adapter, scenario, self._open_cameras(reset), bool(self._goal))
+        cameras = Cameras(self._model, reset.cameras, self._open_gl)
+        return _Episode(adapter, scenario, cameras, bool(self._goal))
 
     def render(
         self, reset: sim_pb2.Reset, states: Sequence[Vector]
     ) -> Iterator[Mapping[str, Image]]:
         data = self._mujoco.MjData(self._model)
         self._place(Scenario("past", {"seed": reset.seed, "index": reset.init_index}), None, data)
-        with contextlib.closing(self._open_cameras(reset)) as cameras:
+        with contextlib.closing(Cameras(self._model, reset.cameras, self._open_gl)) as cameras:
             for state in states:
                 data.qpos[:] = state
                 self._mujoco.mj_forward(self._model, data)
                 yield cameras.draw(data)
-
-    def _open_cameras(self, reset: sim_pb2.Reset) -> "_Cameras":
-        if reset.cameras:
-            self._open_gl()
-        return _Cameras(self._model, reset)
 
     def _place(self, scenario: Scenario, _: Model, data: Data) -> None:
         model, given = self._model, scenario.initial_state
@@ -135,39 +130,18 @@ class MjcfSim(Sim):
             action=_action_spec(model),
             state=common_pb2.StateSpec(names=state),
             cameras=[
-                common_pb2.Camera(name=each, height=_SIDE, width=_SIDE) for each in _cameras(model)
+                common_pb2.Camera(name=each, height=SIDE, width=SIDE) for each in camera_ids(model)
             ],
             control_hz=1 / (model.opt.timestep * self._substeps),
             deterministic=True,
+            any_camera_size=True,
             max_episodes=1,  # OpenGL contexts are tied to one thread
         )
 
 
-class _Cameras:
-    def __init__(self, model: Model, reset: sim_pb2.Reset) -> None:
-        known = _cameras(model)
-        for camera in reset.cameras:
-            if camera.name not in known:
-                raise unknown_name("camera", camera.name, known)
-        self._ids = {camera.name: known[camera.name] for camera in reset.cameras}
-        self._renderer = _renderer(model, reset.cameras[0]) if reset.cameras else None
-
-    def draw(self, data: Data) -> dict[str, Image]:
-        images = {}
-        for name, camera in self._ids.items():
-            assert self._renderer is not None
-            self._renderer.update_scene(data, camera)
-            images[name] = Image.of(self._renderer.render())
-        return images
-
-    def close(self) -> None:
-        if self._renderer is not None:
-            self._renderer.close()
-
-
 class _Episode(EnvironmentEpisode):
     def __init__(
-        self, adapter: MuJoCoEnvironmentAdapter, scenario: Scenario, cameras: _Cameras, judged: bool
+        self, adapter: MuJoCoEnvironmentAdapter, scenario: Scenario, cameras: Cameras, judged: bool
     ) -> None:
         self._data, self._cameras, self._judged = adapter.data, cameras, judged
         super().__init__(adapter, scenario)
@@ -184,20 +158,6 @@ class _Episode(EnvironmentEpisode):
 
     def close(self) -> None:
         self._cameras.close()
-
-
-def _renderer(model: Model, camera: common_pb2.Camera) -> Any:
-    try:
-        return library().Renderer(model, camera.height or _SIDE, camera.width or _SIDE)
-    except Exception as error:  # each OpenGL backend has errors of its own
-        raise SetupError(
-            f"MuJoCo cannot draw ({describe_error(error)}). Without a display, set MUJOCO_GL=egl."
-        ) from error
-
-
-def _cameras(model: Model) -> dict[str, int]:
-    named = {model.camera(n).name or f"camera_{n}": n for n in range(model.ncam)}
-    return named | {FREE_CAMERA: named.get(FREE_CAMERA, -1)}
 
 
 def _point(model: Model, name: str) -> tuple[str, int]:

@@ -43,7 +43,7 @@ def default_observation_from_data(model: Model, data: Data, scenario: Scenario) 
 
 
 def default_action_to_ctrl(action: Action, model: Model, data: Data, scenario: Scenario) -> None:
-    control = action.get("ctrl") if isinstance(action, Mapping) else action
+    control: Any = action.get("ctrl") if isinstance(action, Mapping) else action
     data.ctrl[:] = as_vector(np.atleast_1d(control), model.nu, "action")
 
 

@@ -26,7 +26,7 @@ class EnvironmentOptions:
     substeps: int | None = None
     instruction: str | None = None
 
-    def environment_sim(self, open_gl: Callable[[], object] = lambda: None) -> Sim | None:
+    def environment_sim(self, open_gl: Callable[[], object] | None = None) -> Sim | None:
         """None if none of these options was given."""
         from orch_common.environments.gymnasium_sim import GymnasiumSim
         from orch_common.environments.mjcf_sim import MjcfSim

@@ -16,7 +16,6 @@ def sections(subject: Subject) -> Iterator[Section]:
 
     run, condition = subject.run, plan.conditions[0]
     board = Leaderboard([Side(run, policy, policy, condition) for policy in policies_of(run)])
-    cinema = subject.media and Cinema(
-        lambda _, ids: subject.draw_videos(ids), subject.media, subject.videos
-    )
+    media, videos = subject.media, subject.videos
+    cinema = Cinema(lambda _, ids: subject.draw_videos(ids), media, videos) if media else None
     yield from comparison_sections(board, cinema=cinema)
