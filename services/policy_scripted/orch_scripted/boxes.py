@@ -58,8 +58,9 @@ def aligned(centres: Array, halves: Array) -> Boxes:
 
 
 def together(groups: Sequence[Boxes]) -> Boxes:
-    groups = [aligned(np.empty((0, 3)), np.empty((0, 3))), *groups]
-    halves = np.concatenate([each.half.reshape(-1, 3) for each in groups])
+    if len(groups) < 2:
+        return groups[0] if groups else aligned(np.empty((0, 3)), np.empty((0, 3)))
+    halves = np.concatenate([each.half for each in groups])
     return Boxes(joined([each.pose for each in groups]), halves)
 
 

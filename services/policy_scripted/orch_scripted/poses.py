@@ -107,7 +107,8 @@ def rotation_vector(rotation: Array) -> Array:
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation.tolist()
     twice_sine = math.hypot(zy - yz, xz - zx, yx - xy)
     angle = math.atan2(twice_sine, xx + yy + zz - 1)
-    return np.array([zy - yz, xz - zx, yx - xy]) * (angle / max(twice_sine, 1e-9))
+    scale = angle / max(twice_sine, 1e-9)
+    return np.array([scale * (zy - yz), scale * (xz - zx), scale * (yx - xy)])
 
 
 def compass(count: int) -> Array:

@@ -1,6 +1,6 @@
 """The privileged scene: what there is, from the Layout, and where it is now, from each Scene."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -48,6 +48,10 @@ class Item:
     regions: list[Region] = field(default_factory=list)
     joints: list[Joint] = field(default_factory=list)
 
+    @property
+    def is_ground(self) -> bool:
+        return self.category.endswith(("table", "floor"))
+
 
 class World:
     scene: Scene
@@ -61,12 +65,15 @@ class World:
             )
         self._hand, *self._fingers, self._base = (index[name] for name in _ROBOT_PARTS)
         self._shapes = [_boxes(body.shapes) for body in layout.bodies]
+        self._hulls = [each.bounds() if len(each) > 1 else each for each in self._shapes]
+        self._placed: dict[int, Boxes] = {}  # shapes in the world, kept until the next scene
         self.items = _items(layout, index)
 
     def see(self, scene: Scene | None) -> None:
         if scene is None or scene.poses.shape != (len(self._shapes), 7):
             raise BadInputError("The scripted policy needs the pose of every body in the layout.")
         self.scene = scene
+        self._placed.clear()
 
     def pose(self, body: int) -> Pose:
         row = self.scene.poses[body]
@@ -83,13 +90,14 @@ class World:
     def base(self) -> Array:
         return self.pose(self._base).position
 
-    def shapes(self, bodies: Iterable[int]) -> Boxes:
-        return together([self._shapes[body].at(self.pose(body)) for body in bodies])
+    def shapes(self, bodies: Sequence[int]) -> Boxes:
+        for body in set(bodies) - self._placed.keys():
+            self._placed[body] = self._shapes[body].at(self.pose(body))
+        return together([self._placed[body] for body in bodies])
 
     def hull(self, item: Item) -> Boxes:
         """One box around a movable item, in the item's own frame."""
-        shapes = self._shapes[item.bodies[0]]
-        return shapes if len(shapes) == 1 else shapes.bounds()
+        return self._hulls[item.bodies[0]]
 
     def outline(self, item: Item) -> Boxes:
         """One box around any item, in the world."""
@@ -149,9 +157,9 @@ def _items(layout: common_pb2.Layout, index: dict[str, int]) -> list[Item]:
         item = items.setdefault(body.object, Item(body.object, body.category, body.movable))
         item.bodies.append(index[body.name])
         owners[body.name] = item
-    # Regions of the world are left out: they mark where a task starts and ends.
+    # Regions drawn on the ground are left out, since they give away where a task starts and ends.
     for region in layout.regions:
-        if region.body:
+        if region.body and not owners[region.body].is_ground:
             carried = Region(region.name, index[region.body], _boxes([region]))
             owners[region.body].regions.append(carried)
     for number, joint in enumerate(layout.joints):

@@ -37,12 +37,16 @@ class Entity:
 
 
 def entities(world: World) -> list[Entity]:
-    return [entity for item in world.items for entity in _entities_of(item, world)]
+    # Whatever things stand on is "the table": the floor, only if there is no other.
+    grounds = [item for item in world.items if item.is_ground]
+    top = max(grounds, key=lambda item: world.outline(item).centre[0, 2], default=None)
+    items = [item for item in world.items if item is top or not item.is_ground]
+    return [entity for item in items for entity in _entities_of(item, world)]
 
 
 def _entities_of(item: Item, world: World) -> Iterator[Entity]:
-    name = plain_words(item.category) or [item.category]
-    said = [*plain_words(item.name), *name]
+    name = _name_words(item.category) or [item.category]
+    said = [*_name_words(item.name), *name]
     nouns = frozenset({name[-1], *_looked_up(lexicon.OTHER_NAMES, name)})
     words = frozenset({*said, *nouns, *_looked_up(lexicon.LOOKS, name)})
     yield Entity(item, nouns, words, world.outline(item))
@@ -57,8 +61,12 @@ def _entities_of(item: Item, world: World) -> Iterator[Entity]:
             yield Entity(item, called, words | own, world.region(region), region)
 
 
+def _name_words(name: str) -> list[str]:
+    return [word for word in plain_words(name) if word not in lexicon.GRAMMAR]
+
+
 def _region_words(item: Item, region: Region) -> set[str]:
-    return set(plain_words(region.name.removeprefix(item.name))) - lexicon.REGION_WORDS
+    return set(_name_words(region.name.removeprefix(item.name))) - lexicon.REGION_WORDS
 
 
 def _looked_up(table: Mapping[str, str], name: list[str]) -> list[str]:

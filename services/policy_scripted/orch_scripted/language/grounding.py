@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from orch_scripted.language import lexicon
 from orch_scripted.language.entities import Entity
@@ -36,16 +37,31 @@ def ground(text: str, entities: Sequence[Entity], sound_alike: bool = False) -> 
     """All of the instruction, or UngroundedError: half an instruction is never carried out."""
     if len(text) > MAX_CHARACTERS:
         raise UngroundedError(f"the instruction is over {MAX_CHARACTERS} characters long")
-    referents = Referents(entities)
+    try:
+        return _ground(text, Referents(entities), sound_alike=False)
+    except UngroundedError:
+        if not sound_alike:
+            raise
+    return _ground(text, Referents(entities), sound_alike=True)
+
+
+def _ground(text: str, referents: Referents, sound_alike: bool) -> list[Step]:
     words = plain_words(text, referents.names, sound_alike)
     if "not" in words:
         raise UngroundedError("the instruction holds a negation")
     reader = _Reader(referents)
-    for verb, rest in _clauses(words):
+    for verb, rest in _clauses(_verb_first(words)):
         reader.read(verb, rest)
     if not reader.steps:
         raise UngroundedError("no known verb" if text.strip() else "the instruction is blank")
     return reader.steps
+
+
+def _verb_first(words: list[str]) -> list[str]:
+    """Turns "on the plate put the bowl" around."""
+    verbs = [n for n, word in enumerate(words) if word in _VERBS]
+    fronted = len(verbs) == 1 and words[0] in _LEADS_TO_DESTINATION
+    return words[verbs[0] :] + words[: verbs[0]] if fronted else words
 
 
 def _clauses(words: Sequence[str]) -> list[tuple[Verb, list[str]]]:
@@ -70,13 +86,13 @@ class _Reader:
 
     def __init__(self, referents: Referents) -> None:
         self._referents = referents
-        self._mentioned: list[Entity] = []
+        self._mentioned = referents.mentioned
         self.steps: list[Step] = []
 
     def read(self, verb: Verb, words: Sequence[str]) -> None:
         if len(words) > MAX_CLAUSE_WORDS:
             raise UngroundedError(f"a clause is over {MAX_CLAUSE_WORDS} words long")
-        if verb is Verb.PICK and Relation.TO not in words[:-1]:
+        if verb is Verb.PICK and not _says_where_to(words):
             steps = [Step(verb, target) for target in self._movables(words)]
         elif verb in (Verb.PICK, Verb.PLACE, Verb.PUSH):
             steps = self._movings(verb, words)
@@ -148,8 +164,14 @@ class _Reader:
         return candidates[-1]
 
 
+def _says_where_to(words: Sequence[str]) -> bool:
+    """As "take the bowl to the plate" does, and "take the bowl to the left" does not."""
+    sides = {*lexicon.SIDE_OF, *lexicon.PLACES}
+    return any(word == Relation.TO and after not in sides for word, after in pairwise(words))
+
+
 def _settled(relation: Relation, destination: Entity) -> Relation:
-    """ "To the basket" is in it, and "to the plate" is on it."""
+    """What goes "to the basket" goes in it, and "to the plate", on it."""
     if relation is not Relation.TO:
         return relation
     hollow = destination.part or any(not each.is_surface for each in destination.item.regions)

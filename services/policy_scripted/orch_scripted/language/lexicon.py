@@ -39,13 +39,13 @@ _WAYS_TO_SAY: Mapping[str, str] = {
         "basically, you know, i mean, kind of, sort of, can you, could you, would you, will you, "
         "you can, i want you to, i need you to, i would like you to, id like you to, try to, "
         "go ahead and, go and, for me, thanks, thank you, carefully, gently, slowly, quickly, "
-        "first, is, thats, which, sitting, lying, resting, located, placed, of, one, down, up, "
+        "first, is, its, which, sitting, lying, resting, located, placed, of, one, down, up, "
         "side, hand, all the way, over, out, be sure to, make sure to, all right, alright"
     ),
     Verb.PICK: "pickup, grab, grasp, take, lift, raise, get, fetch, retrieve, hold, picking",
     Verb.PLACE: (
         "put, set, drop, move, stack, lay, bring, transfer, carry, deposit, insert, position, "
-        "leave, stick, store, rest, putting, placing, put back, put away"
+        "leave, stick, store, rest, putting, placing, put back, put away, toss"
     ),
     Verb.PUSH: "slide, shove, nudge, drag",
     Verb.OPEN: "pull, pull open, slide open, slide out, opening",
@@ -53,8 +53,10 @@ _WAYS_TO_SAY: Mapping[str, str] = {
     Verb.TURN_ON: "turn on, switch on, power on, ignite, light, start, activate, fire up",
     Verb.TURN_OFF: "turn off, switch off, shut off, power off, extinguish, deactivate",
     "turn": "switch",
-    Relation.ON: "onto, on to, upon, atop, on top of, on the top of, to the top of, at",
-    Relation.IN: "into, in to, inside, within",
+    Relation.ON: "upon, atop, on top of, on the top of, at",
+    Relation.IN: "inside, within",
+    "to on": "onto, on to, to the top of",
+    "to in": "into, in to",
     Relation.TO: "toward, towards",
     Relation.FROM: "out of, off of",
     Relation.NEAR: (
@@ -76,11 +78,11 @@ _WAYS_TO_SAY: Mapping[str, str] = {
     "left": "leftmost",
     "right": "rightmost",
     "back": "rear",
-    "table": "tabletop, counter, countertop, desk, floor",
+    "table": "tabletop, counter, countertop, desk, floor, ground",
     "mug": "cup",
     "plate": "dish, saucer",
     "stove": "burner, cooktop, stovetop, stove top, hob, cooker, hot plate, hotplate",
-    "cabinet": "cupboard, dresser, chest of drawers",
+    "cabinet": "cupboard, dresser",
     "microwave": "oven",
     "cookie": "biscuit",
     "cube": "block",

@@ -9,7 +9,7 @@ from orch_scripted.language.entities import Entity
 from orch_scripted.language.lexicon import Relation
 from orch_scripted.poses import Array, length, level, unit
 
-_NEAR = 0.25  # metres between centres
+_NEAR = 0.18  # metres between centres
 _RESTING = 0.04  # how far a thing's underside may be from the top of what it stands on
 _RELATIONS = frozenset(Relation)
 
@@ -21,10 +21,12 @@ class UngroundedError(Exception):
 class Referents:
     def __init__(self, entities: Sequence[Entity]) -> None:
         self._entities = entities
+        self.mentioned: list[Entity] = []  # in earlier clauses
         self.names = frozenset(word for entity in entities for word in entity.words)
 
     def one(self, words: Sequence[str]) -> Entity:
         found = self._matches(words)
+        found = [entity for entity in found if entity in self.mentioned] or found
         if len(found) > 1:
             names = " or ".join(entity.name for entity in found)
             raise UngroundedError(f"{_quoted(words)} could be {names}")
@@ -38,12 +40,22 @@ class Referents:
     def several(self, words: Sequence[str]) -> list[Entity]:
         """The things in a list: "both the soup and the butter", or "both pots"."""
         phrases = _split_list(words)
-        if len(phrases) == 1 and "all" in words:
-            return self._matches(words)
+        if len(phrases) == 1:
+            plural = "all" in words[: _first_relation(words)]
+            return self._matches(words) if plural else [self.one(words)]
+        phrases[:1] = self._unlisted(phrases[0])
         return list(dict.fromkeys(self.one(phrase) for phrase in phrases))
 
+    def _unlisted(self, words: list[str]) -> list[list[str]]:
+        """Splits "milk butter", the start of a list whose commas are gone."""
+        if _first_relation(words) == len(words) and not self._named(words):
+            for cut in range(len(words) - 1, 0, -1):
+                if self._named(words[:cut]):
+                    return [words[:cut], *self._unlisted(words[cut:])]
+        return [words]
+
     def _matches(self, words: Sequence[str]) -> list[Entity]:
-        cut = next((n for n, word in enumerate(words) if word in _RELATIONS), len(words))
+        cut = _first_relation(words)
         found = self._named(words[:cut])
         if found and cut < len(words):
             found = self._related(found, *leading_relation(words[cut:]))
@@ -68,7 +80,9 @@ class Referents:
         self, found: list[Entity], relation: Relation, rest: Sequence[str]
     ) -> list[Entity]:
         said = lexicon.KNOWN.intersection(rest)
-        if (places := said & lexicon.PLACES) and said - places <= {"table"}:
+        places = said & lexicon.PLACES
+        # "On the left", "in the middle of the table", or a drawer "at the top of the cabinet".
+        if places and said - places <= ({"table"} if found[0].movable else found[0].words):
             return self._on_table(found, min(places), "table" in said)
         if relation is Relation.BETWEEN:
             return _between(found, self.several(rest))
@@ -88,6 +102,10 @@ def leading_relation(words: Sequence[str]) -> tuple[Relation, Sequence[str]]:
     """Of several in a row, as in "to the left of", the last counts."""
     count = next((n for n, word in enumerate(words) if word not in _RELATIONS), len(words))
     return Relation(words[count - 1]), words[count:]
+
+
+def _first_relation(words: Sequence[str]) -> int:
+    return next((n for n, word in enumerate(words) if word in _RELATIONS), len(words))
 
 
 def _quoted(words: Sequence[str]) -> str:

@@ -17,7 +17,7 @@ _NEARLY = 0.07  # of the whole range: not worth starting over for, unless it is 
 def drive(arm: Arm, joint: Joint, goal: float, pushing: bool) -> Skill[bool]:
     """Brings a joint to `goal`, by holding its body or by pushing it with the fingertips."""
     world = arm.world
-    slack = 2 * _THERE if goal == joint.shut else _NEARLY * abs(joint.wide - joint.shut)
+    slack = max(abs(goal), _THERE) if goal == joint.shut else _NEARLY * abs(joint.wide)
     onward = np.sign(joint.shut - joint.wide) * (1 if goal == joint.shut else -1)
     for _ in range(ATTEMPTS):
         change = goal - world.joint_value(joint)
