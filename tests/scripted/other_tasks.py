@@ -48,7 +48,7 @@ def _swapped(own, other):
     text, theirs = own.read_text(), other.read_text()
     goal = GOAL.search(theirs)[0]
     if "akita_black_bowl_2" in text:
-        # The spatial tasks all move bowl 1. Another fits if this scene's bowl 2 stands in its place.
+        # Every spatial task moves bowl 1. Another fits if bowl 2 stands in its place here.
         fits = _place_of("akita_black_bowl_2", text) == _place_of("akita_black_bowl_1", theirs)
         goal = goal.replace("akita_black_bowl_1", "akita_black_bowl_2")
     else:

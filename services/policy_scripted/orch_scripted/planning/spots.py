@@ -66,7 +66,7 @@ def spots(world: World, item: Item, destination: Destination) -> Spots:
 
 
 def beside(world: World, item: Item, anchor: Boxes, directions: Array, gap: float = 0.0) -> Spots:
-    rotations = _TURNS[::2] @ _upright(world.pose_of(item).rotation, np.eye(3))
+    rotations = _turns(world, item, np.eye(3))[::2]
     rotation = np.repeat(rotations, len(directions), axis=0)
     direction = np.tile(directions, (len(rotations), 1))
     own = _hulls(world, item, rotation).extent_along(direction)
@@ -82,12 +82,11 @@ def _within(
     world: World, item: Item, anchor: Item, area: Boxes, shared: bool, spread: bool = True
 ) -> Spots:
     """On top of `anchor`, over `area`."""
-    frame = _upright(area.pose.rotation, None)
     normal = area.pose.rotation[:, area.half.argmin()]
     slanted = not anchor.movable and 0.3 < abs(normal[2]) < 0.9
     # A slanted surface is a rack's ledge: the item leans with its foot on it.
     up = normal * np.sign(normal[2]) if slanted else UP
-    rotations = aligning(UP, up) @ _TURNS @ _upright(world.pose_of(item).rotation, frame)
+    rotations = aligning(UP, up) @ _turns(world, item, _level_frame(area))
     centres, rotation, cost = _spread(world, item, area, rotations, shared, spread)
     poses = _standing(world, item, centres + 0.01 * (up - UP), rotation, up)
     landed = _landed(world, item, poses, world.shapes(anchor.bodies))
@@ -97,20 +96,23 @@ def _within(
 
 def _inside(world: World, item: Item, anchor: Item, area: Boxes, shared: bool) -> Spots:
     walls = world.shapes(anchor.bodies)
-    frame = _upright(area.pose.rotation, None)
-    rotations = _TURNS @ _upright(world.pose_of(item).rotation, frame)
+    rotations = _turns(world, item, _level_frame(area))
     centres, rotation, cost = _spread(world, item, area, rotations, shared, True)
     under = (np.abs(level(walls.centre - area.centre)) <= walls.extent).all(axis=1)
     tops = (walls.centre + walls.extent)[under, 2]
     centres[:, 2] = max(tops[tops < area.centre[2]], default=area.centre[2] - area.extent[2])
     poses = _standing(world, item, centres + 0.002 * UP, rotation)
-    if (tops < area.centre[2]).all():
-        return Spots(poses, cost, np.zeros(3))
-    ways = compass(4) @ frame.T
-    ways *= (area.extent_along(ways) + world.hull(item).half.max() + 0.02)[:, None]
+    roofed = (tops >= area.centre[2]).any()
+    return Spots(poses, cost, _way_out(area, walls, world.hull(item)) if roofed else np.zeros(3))
+
+
+def _way_out(area: Boxes, walls: Boxes, hull: Boxes) -> Array:
+    """Through the side that has no wall, far enough to clear the roof."""
+    ways = compass(4) @ _level_frame(area).T
+    ways *= (area.extent_along(ways) + hull.half.max() + 0.02)[:, None]
     probes = aligned(np.tile(area.centre, (4, 1, 1)), np.full((4, 1, 3), 0.001))
-    way = ways[clearance(probes, walls, ways).argmax()]
-    return Spots(poses, cost, way)
+    way: Array = ways[clearance(probes, walls, ways).argmax()]
+    return way
 
 
 def _spread(
@@ -119,7 +121,7 @@ def _spread(
     """Each rotation at the middle of the area and towards its edges and corners, with costs."""
     grid = _GRID if spread else _GRID[:1]
     rotation = np.repeat(rotations, len(grid), axis=0)
-    axes = _upright(area.pose.rotation, None).T[:2]
+    axes = _level_frame(area).T[:2]
     own = _hulls(world, item, rotation)[:, None].extent_along(axes)
     # A thing may overhang a surface, but cannot pass through a wall.
     room = area.extent_along(axes) - own * (0.7 if area.half.min() < 0.01 else 1.0)
@@ -129,13 +131,23 @@ def _spread(
     return area.centre + offsets, rotation, cost - cost.min()
 
 
-def _upright(rotation: Array, square_with: Array | None) -> Array:
-    """An item's rotation stood up straight and turned square with a frame; or a frame, levelled."""
+def _straightened(rotation: Array) -> tuple[Array, Array]:
+    """The rotation with its most upright axis made vertical, and a level frame square with it."""
     axis = int(np.abs(rotation[2]).argmax())
     straight = aligning(rotation[:, axis] * np.sign(rotation[2, axis]), UP) @ rotation
     ahead = straight[:, (axis + 1) % 3]
-    frame = np.stack([ahead, np.cross(UP, ahead), UP], axis=1)
-    return frame if square_with is None else square_with @ frame.T @ straight
+    return straight, np.stack([ahead, np.cross(UP, ahead), UP], axis=1)
+
+
+def _level_frame(area: Boxes) -> Array:
+    return _straightened(area.pose.rotation)[1]
+
+
+def _turns(world: World, item: Item, frame: Array) -> Array:
+    """Rotations of the item standing straight: square with `frame`, and at each turn from there."""
+    straight, own_frame = _straightened(world.pose_of(item).rotation)
+    rotations: Array = _TURNS @ frame @ own_frame.T @ straight
+    return rotations
 
 
 def _hulls(world: World, item: Item, rotation: Array) -> Boxes:

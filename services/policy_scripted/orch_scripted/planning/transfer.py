@@ -19,6 +19,7 @@ _DROP_COST = 8.0  # per metre that the item would fall
 # The item's hull is a box, so a round item fits where its hull would not quite.
 _HULL_MARGINS = (-0.012, -0.004, 0.0, 0.004)
 _HAND_MARGINS = (0.0, 0.008)
+_OVERHEAD = 0.08  # what reaches less far above an item is its own support or container
 _SIDESTEPS = np.concatenate([compass(8) * distance for distance in (0.04, 0.07, 0.11)])
 RELEASE_NARROWER = 0.01  # letting go needs less room between the fingers than taking hold
 OVER_THE_SILL = 0.008  # how high an item is carried in under a roof
@@ -62,8 +63,7 @@ def sidestep(world: World, item: Item) -> Array:
     steps = np.concatenate([np.zeros((1, 3)), _SIDESTEPS])
     raised = world.pose_of(item).shifted(UP * 0.02)
     hulls = world.hull(item).at(raised.shifted(steps))
-    blocked = rise(hulls, others, [-0.012])[0][0] > 0.08
-    if not blocked:
+    if rise(hulls[:1], others, _HULL_MARGINS[:1])[0, 0] < _OVERHEAD:
         return np.zeros(3)
     there = rise(hulls, others, [-0.004, 0.004]).sum(axis=0)
     on_the_way = clearance(hulls, others, -steps)

@@ -53,10 +53,14 @@ class Arm:
         within: float = 0.004,
         speed: float = TOP_SPEED,
         until: Callable[[], bool] = lambda: False,
-        turned_within: float | None = None,
+        keep_up: bool = False,
     ) -> Skill[None]:
-        """Goes straight for a pose, until it is `within` it, or stuck, or told to stop."""
-        turned_within = turned_within or max(0.04, 8 * within)
+        """Goes straight for a pose, until it is `within` it, or stuck, or told to stop.
+
+        A goal given as a function is followed step by step, with no braking ahead of it.
+        With `keep_up`, lost height is made good at once and not along the way.
+        """
+        turned_within = max(0.04, 8 * within)
         anchor, still = self.world.hand, 0
         before, steps = anchor.position, 1
         while still < _STALL_STEPS and not until():
@@ -68,6 +72,8 @@ class Arm:
                 shift = shift - _COASTING * (now.position - before) / steps
             actions = self._toward(shift, turn, speed, chunked=not callable(goal))
             before, steps = now.position, len(actions)
+            if keep_up and shift[2] > 0:
+                actions[:, 2] = min(shift[2] * _SHIFT_GAIN / _FULL_SHIFT / steps**0.5, speed)
             moved = length(now.position - anchor.position) > 0.003 * speed
             if moved or np.abs(now.rotation - anchor.rotation).max() > 0.04:
                 anchor, still = now, 0
@@ -84,7 +90,7 @@ class Arm:
             raised = Pose(level(start.position) + UP * (height + 0.012), start.rotation)
             yield from self.reach(raised, 0.02, until=until)
         over = Pose(level(goal.position) + UP * max(height, goal.position[2]), goal.rotation)
-        yield from self.reach(over, 0.012, until=until)
+        yield from self.reach(over, 0.012, until=until, keep_up=True)
 
     def _error(self, goal: Pose) -> tuple[Array, Array]:
         now = self.world.hand
