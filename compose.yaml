@@ -50,6 +50,7 @@ services:
     environment:
       <<: *environment
       ORCH_OPTIONS: ${ORCH_POLICY_OPTIONS:-}
+      ORCH_SUITES: ${ORCH_SUITES:-}
       # Not your own HF_TOKEN, since the image may be anyone's.
       HF_TOKEN: ${ORCH_POLICY_HF_TOKEN:-}
     ports: ["127.0.0.1:${ORCH_POLICY_PORT:-50072}:50051"]
@@ -84,6 +85,25 @@ services:
     labels: { orch.address: "127.0.0.1:${ORCH_TTS_PORT:-50074}" }
     volumes:
       - speech-cache:/cache
+
+  # It needs the operator's terminal: `docker compose run --rm --service-ports robot`.
+  # Without an orch.address label, a sweep neither finds nor restarts it by itself.
+  robot:
+    <<: *service
+    profiles: [robot]
+    restart: "no"
+    stdin_open: true
+    tty: true
+    image: orch-robot
+    build: { <<: *build, dockerfile: services/robot/Dockerfile }
+    environment:
+      <<: *environment
+      ORCH_OPTIONS: config=/robot/robot.toml recordings=/robot/recordings
+      HF_LEROBOT_CALIBRATION: /robot/calibration
+    ports: ["127.0.0.1:${ORCH_ROBOT_PORT:-50075}:50051"]
+    devices: ["${ORCH_ROBOT_DEVICE:-/dev/ttyACM0}", "${ORCH_ROBOT_CAMERA:-/dev/video0}"]
+    group_add: [dialout, video]
+    volumes: ["${ORCH_ROBOT_FOLDER:-./robot}:/robot"]
 
 volumes:
   sim-cache:

@@ -42,6 +42,14 @@ def failures(policy=Good, servicer=PolicyServicer, **settings):
     return outcomes(check(policy, servicer, **settings), "failed")
 
 
+def run_only(servicer, *names, timeout_s=120):
+    with serving(servicer) as address, closing(Connection(address, timeout_s)) as connection:
+        policy = RemotePolicy(connection)
+        samples = (made_up(policy.describe(), None, index) for index in (0, 1))
+        checks = PolicyChecks(policy, *samples).checks()
+        return list(run_checks({name: checks[name] for name in names}))
+
+
 def test_a_good_policy_passes_every_check():
     assert {finding.outcome for finding in check(Good).findings} == {"passed"}
 
@@ -113,6 +121,20 @@ def test_a_queue_that_outlives_its_episode_fails():
     assert "after another episode had run" in failures(Broken)["isolation"]
 
 
+def test_answers_that_cross_between_streams_fail():
+    streams = itertools.count()
+
+    class Broken(Good):
+        def act(self, given):
+            if given.step == 0:  # streams 2 to 5 are those that run together
+                self.crossed = next(streams) in range(2, 6)
+            return np.full(7, given.start.init_index ^ self.crossed)
+
+    findings = run_only(PolicyServicer(as_policy(Broken)), "seeding", "concurrency")
+    assert [finding.outcome for finding in findings] == ["passed", "failed"]
+    assert "in the order of its inputs" in findings[1].message
+
+
 def test_a_changing_identity_fails():
     calls = itertools.count()
 
@@ -180,11 +202,7 @@ def test_a_server_that_never_frees_a_cancelled_episode_fails():
                 raise UnavailableError("No place is free.")
             yield from super().act(requests)
 
-    with serving(Broken(as_policy(Good))) as address, closing(Connection(address, 3)) as connection:
-        policy = RemotePolicy(connection)
-        sample = made_up(policy.describe(), None, 0)
-        checks = PolicyChecks(policy, sample, sample).checks()
-        findings = list(run_checks({name: checks[name] for name in ("cancellation", "ranges")}))
+    findings = run_only(Broken(as_policy(Good)), "cancellation", "ranges", timeout_s=5)
     assert findings[0].message.startswith("Free an episode when its stream is cancelled.")
     assert findings[1] == Finding("ranges", "skipped", "The server has stopped answering.")
 

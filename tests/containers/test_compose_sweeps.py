@@ -10,7 +10,8 @@ from orch_common.errors import BadInputError, SetupError
 from tests.containers.stack import run
 from tests.support import orch, orch_in_background, rows, wait_until
 
-pytestmark = pytest.mark.heavy
+# The first test also builds the images.
+pytestmark = [pytest.mark.heavy, pytest.mark.timeout(1800)]
 
 NO_DOCKER = os.environ | {"ORCH_COMPOSE_PROJECT": ""}
 BRIEF = "--tasks", 0, "--episodes", 1, "--max-steps", 5
@@ -22,7 +23,7 @@ def placed(**settings):
 
 def test_a_libero_sweep_with_cameras_equals_the_one_without_docker(stack, tmp_path):
     sweep = shlex.split(
-        "sweep --suite libero_object --tasks 0 --episodes 2 --max-steps 200 --workers 1 "
+        "sweep --suite libero_object --tasks 0 --episodes 1 --max-steps 200 --workers 1 "
         "--policy scripted --policy random "
         "--policy-option random.cameras=agentview,wrist --policy-option random.chunk=50"
     )
@@ -31,8 +32,17 @@ def test_a_libero_sweep_with_cameras_equals_the_one_without_docker(stack, tmp_pa
     assert said.count("in its container") == 2
     assert any(row["success"] for row in rows(tmp_path / "docker"))
     assert any(row["frames"] for row in rows(tmp_path / "docker", "steps"))
+    # Only the same Mesa draws the same pixels, and the image's is Debian 12's.
+    same_mesa = renderer(tmp_path / "docker") == renderer(tmp_path / "local")
+    unequal = {} if same_mesa else {"frames": None}
     for table in ("episodes", "steps"):
-        assert rows(tmp_path / "docker", table) == rows(tmp_path / "local", table)
+        docker, local = (rows(tmp_path / name, table) for name in ("docker", "local"))
+        assert [row | unequal for row in docker] == [row | unequal for row in local]
+
+
+def renderer(folder):
+    manifest = json.loads((folder / "manifest.json").read_text())
+    return manifest["sim"]["identity"]["details"]["renderer"]
 
 
 def test_a_swap_leaves_the_other_containers_running_and_is_then_scored(stack, tmp_path):

@@ -12,7 +12,7 @@ from tests.check.servers import outcomes
 from tests.containers.stack import run
 from tests.support import ROOT
 
-pytestmark = pytest.mark.heavy
+pytestmark = [pytest.mark.heavy, pytest.mark.timeout(1800)]
 
 
 @pytest.mark.parametrize("service", ["sim", "policy", "asr"])

@@ -65,7 +65,7 @@ class Endpoint:
         if (container := self._container()) is None:
             return False
         # Docker restarts a container that crashes, but not one that `docker kill` ended.
-        if container.was_killed and self._answered and container.service != "robot":
+        if container.was_killed and self._answered:
             progress.say(f"The {container.service} container was killed; starting it again.")
             container.start()
         time.sleep(_DOCKER_POLL_S)
