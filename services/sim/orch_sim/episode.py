@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from orch_common.values import Image, Value, Vector, as_vector
 from orch_sim.physics.arm import SUBSTEP_S, SUBSTEPS, initial_targets
 from orch_sim.physics.control import JOINTS
 from orch_sim.physics.saved import SavedState
+from orch_sim.stopwatch import Stopwatch
 from orch_sim.suites import SETTLE_STEPS
 from orch_sim.worlds.world import World
 
@@ -30,46 +31,62 @@ _HASH_DECIMALS = 9  # sines can differ in their last bit between processors
 Draw = Callable[[Vector], Mapping[str, Image]]
 
 
-class PandaEpisode(SimEpisode):
-    """Runs on from the start that `world` is in. Between calls, others may use the world."""
+@dataclass
+class Lease:
+    """What an episode has been lent, and the time that its worker has spent on it."""
 
-    def __init__(self, world: World, reset: sim_pb2.Reset, draw: Draw) -> None:
-        self._world, self._draw = world, draw
+    world: World
+    draw: Draw
+    physics: Stopwatch
+    rendering: Stopwatch
+    release: Callable[[], None]
+
+
+class PandaEpisode(SimEpisode):
+    """Runs on from the start that its world is in. Between calls, others may use the world."""
+
+    def __init__(self, lease: Lease, max_steps: int) -> None:
+        self._lease = lease
+        self._world = world = lease.world
         self._lamps = np.array(world.lamps, np.int64)
-        self._time_limit = reset.max_steps * SUBSTEPS or math.inf  # in substeps
+        self._time_limit = max_steps * SUBSTEPS or math.inf  # in substeps
         self._substeps = -SETTLE_STEPS * SUBSTEPS
         self._succeeded = self._over = False
-        self.held = ExitStack()
         start_hash = _start_hash(world)
         self._targets = initial_targets(world.env.robots[0].controller)
-        for step in range(SETTLE_STEPS):
-            self._last = self._advance(_STILL_AND_OPEN, first=step == 0)
+        with lease.physics:
+            for step in range(SETTLE_STEPS):
+                self._last = self._advance(_STILL_AND_OPEN, first=step == 0)
         self._saved = SavedState(world.model, world.data)
         self.started = Started(self._with_images(), start_hash, world.scene.layout, world.goals)
 
     def step(self, actions: Sequence[Value], delay_s: float = 0.0) -> Sequence[Transition]:
         vectors = self._checked(actions)
-        self._saved.restore()
-        self._wait(delay_s)
         transitions = []
-        for action in vectors:
-            transitions.append(self._transition(action))
-            if self._over:
-                break
-        self._saved.save()
+        with self._lease.physics:
+            self._saved.restore()
+            self._wait(delay_s)
+            for action in vectors:
+                transitions.append(self._transition(action))
+                if self._over:
+                    break
+            self._saved.save()
         if not self._over:
             transitions[-1].snapshot = self._with_images()
         return transitions
 
     def finish(self) -> Finished:
         self._over = True
-        if not self._succeeded:
-            return Finished(self._last, sim_pb2.VERDICT_FAILURE)
-        holds = self._holds_at_rest() if self._world.success_outlasts_grip else None
-        return Finished(self._last, sim_pb2.VERDICT_SUCCESS, holds)
+        verdict = sim_pb2.VERDICT_SUCCESS if self._succeeded else sim_pb2.VERDICT_FAILURE
+        finished, lease = Finished(self._last, verdict), self._lease
+        if self._succeeded and self._world.success_outlasts_grip:
+            with lease.physics:
+                finished.success_after_settling = self._holds_at_rest()
+        finished.physics_s, finished.rendering_s = lease.physics.seconds, lease.rendering.seconds
+        return finished
 
     def close(self) -> None:
-        self.held.close()
+        self._lease.release()
 
     def _checked(self, actions: Sequence[Value]) -> list[Vector]:
         if self._over:
@@ -105,7 +122,8 @@ class PandaEpisode(SimEpisode):
     def _with_images(self) -> Snapshot:
         last, seen = self._last, self._last.observation
         assert last.sim_state is not None
-        observation = Observation(seen.state, self._draw(last.sim_state), seen.scene)
+        with self._lease.rendering:
+            observation = Observation(seen.state, self._lease.draw(last.sim_state), seen.scene)
         return Snapshot(observation, last.time, last.goals, last.sim_state)
 
     def _holds_at_rest(self) -> bool:

@@ -1,13 +1,13 @@
 """The tasks that a process has loaded: those in use, and those used last."""
 
 import contextlib
-import ctypes
 import gc
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from orch_sim.drawing.library import Library
 from orch_sim.drawing.stage import Stage
+from orch_sim.memory import return_free_memory
 from orch_sim.suites import Loader
 from orch_sim.worlds.world import World
 
@@ -45,7 +45,7 @@ class LoadedTasks:
             in_use = [each.world.left_out for each in self._tasks.values() if each.users]
             self._library.keep_only({asset for each in in_use for asset in each.assets()})
             loaded.stage = Stage(loaded.world, self._library)
-            _return_free_memory()
+            return_free_memory()
         return loaded.stage
 
     def close(self) -> None:
@@ -70,9 +70,3 @@ class LoadedTasks:
         if loaded.stage is not None:
             loaded.stage.close()
             loaded.stage = None
-
-
-def _return_free_memory() -> None:
-    """glibc keeps what loading has freed unless it is asked. Only glibc has this call."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)

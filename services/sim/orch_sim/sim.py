@@ -18,9 +18,10 @@ from orch_common.values import Image, Vector, as_vector
 from orch_sim.drawing.cameras import Cameras
 from orch_sim.drawing.checked import Checker
 from orch_sim.drawing.context import renderer_name
-from orch_sim.episode import Draw, PandaEpisode
-from orch_sim.loaded import LoadedTask, LoadedTasks
+from orch_sim.episode import Draw, Lease, PandaEpisode
+from orch_sim.loaded import LoadedTasks
 from orch_sim.physics import native
+from orch_sim.stopwatch import Stopwatch
 from orch_sim.suites import Loader, all_suites
 
 _SEEDS = 2**32  # what NumPy's legacy generator takes
@@ -53,30 +54,41 @@ class PandaSim(Sim):
         )
 
     def reset(self, reset: sim_pb2.Reset) -> SimEpisode:
-        with ExitStack() as held:
-            loaded = held.enter_context(self._loaded.use(self._task(reset)))
-            episode = PandaEpisode(loaded.world, reset, self._start(loaded, reset))
-            episode.held = held.pop_all()
+        with ExitStack() as on_error:
+            lease = self._lease(reset)
+            on_error.callback(lease.release)
+            episode = PandaEpisode(lease, reset.max_steps)
+            on_error.pop_all()
         return episode
 
     def render(
         self, reset: sim_pb2.Reset, states: Sequence[Vector]
     ) -> Iterator[Mapping[str, Image]]:
-        with self._loaded.use(self._task(reset)) as loaded:
-            size = loaded.world.model.nq + len(loaded.world.lamps)
-            checked = [as_vector(state, size, "stored state of this task") for state in states]
-            yield from map(self._start(loaded, reset), checked)
+        lease = self._lease(reset)
+        try:
+            size = lease.world.model.nq + len(lease.world.lamps)
+            for state in states:
+                yield lease.draw(as_vector(state, size, "stored state of this task"))
+        finally:
+            lease.release()
 
     def close(self) -> None:
         self._loaded.close()
 
-    def _start(self, loaded: LoadedTask, reset: sim_pb2.Reset) -> Draw:
-        """Put the world at the episode's start, and return what draws it."""
-        stage = self._loaded.stage(loaded) if reset.cameras else None
-        loaded.world.start(reset.init_index, reset.seed)
-        if stage is None:
-            return lambda sim_state: {}
-        return Cameras(stage, self.checker, reset.cameras, loaded.world.model).draw
+    def _lease(self, reset: sim_pb2.Reset) -> Lease:
+        """Load the task if need be, and put its world at the episode's start."""
+        physics, rendering = Stopwatch(), Stopwatch()
+        with ExitStack() as held:
+            with physics:
+                loaded = held.enter_context(self._loaded.use(self._task(reset)))
+            with rendering:
+                stage = self._loaded.stage(loaded) if reset.cameras else None
+            with physics:
+                loaded.world.start(reset.init_index, reset.seed)
+            draw: Draw = _no_images
+            if stage is not None:
+                draw = Cameras(stage, self.checker, reset.cameras, loaded.world.model).draw
+            return Lease(loaded.world, draw, physics, rendering, held.pop_all().close)
 
     def _task(self, reset: sim_pb2.Reset) -> Loader:
         if reset.suite not in self._suites:
@@ -106,6 +118,10 @@ class PandaSim(Sim):
         }
         details |= {f"bddl.{name}": own.digest for name, own in self._suites.items() if own.digest}
         return service_identity("sim", __file__, details=details)
+
+
+def _no_images(sim_state: Vector) -> Mapping[str, Image]:
+    return {}
 
 
 def _disable_asset_cache() -> None:

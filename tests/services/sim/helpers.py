@@ -2,11 +2,13 @@
 
 import random
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
+import pytest
 
 from orch_common import panda, wire
-from orch_common.v1 import sim_pb2
+from orch_common.v1 import policy_pb2, sim_pb2
 
 BOTH_CAMERAS = [panda.AGENTVIEW, panda.WRIST]
 MAIN_SUITES = ("libero_spatial", "libero_object", "libero_goal", "libero_10")
@@ -40,3 +42,26 @@ def snapshots(sim, reset, actions):
 def exactly(snapshots):
     """In a form that compares equal only if every bit is."""
     return [wire.encode_snapshot(each).SerializeToString(deterministic=True) for each in snapshots]
+
+
+def scripted_snapshots(sim, reset):
+    """A real episode, played by the scripted policy: its snapshots, and how it finished."""
+    with pytest.MonkeyPatch.context() as patch:
+        # It needs nothing that this environment lacks.
+        patch.syspath_prepend(Path(__file__).parents[3] / "services/policy_scripted")
+        from orch_scripted.policy import Options, ScriptedPolicy
+
+    suite = next(each for each in sim.describe().suites if each.name == reset.suite)
+    reset.max_steps, instruction = suite.max_steps, suite.tasks[reset.task_id].instruction
+    with closing(sim.reset(reset)) as episode:
+        opening = policy_pb2.Start(instruction=instruction, layout=episode.started.layout)
+        policy, seen, done = ScriptedPolicy(Options()).start(opening), [episode.started.snapshot], 0
+        while not done:
+            transitions = episode.step(policy.act(seen[-1].observation).actions)
+            seen += [each.snapshot for each in transitions]
+            done = transitions[-1].done
+        return seen, episode.finish()
+
+
+def memory_mb(pid, field="VmRSS"):
+    return int(Path(f"/proc/{pid}/status").read_text().split(f"{field}:")[1].split()[0]) / 1024

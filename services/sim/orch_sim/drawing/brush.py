@@ -1,5 +1,8 @@
 """Draws one geom through OpenGL, with the very state that MuJoCo would set for it."""
 
+import ctypes
+import functools
+import importlib
 from collections.abc import Sequence
 
 import mujoco
@@ -23,16 +26,19 @@ class Brush:
         self._material_textures = context.mat_texid.reshape(-1, mujoco.mjtTextureRole.mjNTEXROLE)
         # Display lists that set a material, since Python is slow to make a dozen calls a geom.
         self._materials: dict[tuple[object, ...], int] = {}
+        self._rotation = np.eye(4, dtype=np.float32)
+        # Straight to the C function: PyOpenGL takes longer over an array than the driver does.
+        multiply = importlib.import_module("OpenGL.platform").PLATFORM.GL.glMultMatrixf
+        self._rotate = functools.partial(multiply, self._rotation.ctypes.data_as(ctypes.c_void_p))
 
     def paint(self, geom: Geom, faces: int = 0, brightness: float = 1.0) -> None:
         """A mesh is drawn as the first `faces` of the vertex array."""
-        gl, kind = self._gl, geom["type"]
+        gl, kind = self._gl, int(geom["type"])
         gl.glCallList(self._material(geom, brightness))
         gl.glPushMatrix()
         gl.glTranslatef(*geom["pos"].tolist())
-        rotation = np.eye(4, dtype=np.float32)
-        rotation[:3, :3] = geom["mat"].T
-        gl.glMultMatrixf(rotation)
+        self._rotation[:3, :3] = geom["mat"].T
+        self._rotate()
         if kind == geoms.MESH:
             gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3 * faces)
         elif kind == geoms.PLANE:
@@ -74,7 +80,7 @@ class Brush:
         self._gl.glCallList(self._context.basePlane + int(geom["dataid"]) + 1)
 
     def _material(self, geom: Geom, brightness: float) -> int:
-        key = (geom["objtype"], geom["objid"], geom["rgba"].tobytes(), brightness)
+        key = (int(geom["objtype"]), int(geom["objid"]), geom["rgba"].tobytes(), brightness)
         if key not in self._materials:
             gl = self._gl
             self._materials[key] = int(gl.glGenLists(1))
@@ -114,11 +120,11 @@ class Brush:
         size = np.where(size > 0, size, np.float32(1))
         # Meshes and listed planes come at full size; other shapes are scaled when they are drawn.
         if geom["dataid"] >= 0:
-            repeats = repeats / size
+            repeats = (repeats / size).astype(np.float32)
         return repeats * size if self._context.mat_texuniform[material] else repeats
 
     def _texture(self, target: int, texture: int, planes: Sequence[Sequence[float]]) -> None:
-        """`planes` make coordinates from a vertex's position; without any, the vertex has its own."""
+        """`planes` make coordinates from a vertex's position, if it has none of its own."""
         gl = self._gl
         self.clean()
         gl.glEnable(target)

@@ -10,10 +10,11 @@ from orch_sim.drawing import culling
 from orch_sim.drawing.context import open_gl, renderer_name
 from orch_sim.drawing.sparse import SparseCamera
 from orch_sim.drawing.stage import Stage
+from orch_sim.memory import return_free_memory
 
 # A camera's second frame is the first that reuses parts of another. Two cameras take turns.
 _FIRST_CHECKS = (3, 4)
-_CHECK_EVERY = 499  # frames; odd, so that each of two cameras has its turn
+_CHECK_EVERY = 999  # frames; odd, so that each of two cameras has its turn
 
 
 class Checker:
@@ -33,7 +34,11 @@ class Checker:
         if self._frames not in _FIRST_CHECKS and self._frames % _CHECK_EVERY:
             return pixels
         expected = stage.draw(viewport)
-        if not np.array_equal(pixels, expected):
+        if np.array_equal(pixels, expected):
+            if self._frames + 1 not in _FIRST_CHECKS:
+                stage.unload_meshes()
+                return_free_memory()
+        else:
             self.trusted = False
             logging.getLogger("orch").warning(
                 "notice: A frame differed from MuJoCo's own, so this worker now draws MuJoCo's "

@@ -14,6 +14,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from orch_common.values import Pixels
 from orch_sim.drawing.meshes import Floats, Indices
 
 TILE = 8  # pixels
@@ -27,6 +28,8 @@ _ROUNDING_PIXELS = 0.003
 _PRECISION_METRES = 1e-6
 # A triangle that spans more rows and columns of the grid than this is kept without a test.
 _LARGE = 1024
+# A pixel's alpha is at most 192 if one of its samples is uncovered.
+_OPAQUE = 250
 
 Tiles = NDArray[np.bool_]
 
@@ -93,7 +96,20 @@ def gather(
         for slot in range(size):
             if likely[slot] and _covers_a_sample(flat, slot, winding, slack, tiles):
                 kept[faces[index, slot]] = True
-    return _copy_kept(kept, corners, out)
+    return int(_copy_kept(kept, corners, out))
+
+
+@njit(cache=True)
+def paste(drawn: Pixels, left: int, bottom: int, tiles: Tiles, picture: Pixels) -> bool:
+    """Copy the marked tiles from an RGBA part of the picture. Returns whether all were opaque."""
+    opaque = True
+    for row in range(bottom, bottom + drawn.shape[0]):
+        for column in range(left, left + drawn.shape[1]):
+            if tiles[row // TILE, column // TILE]:
+                for channel in range(3):
+                    picture[row, column, channel] = drawn[row - bottom, column - left, channel]
+                opaque &= drawn[row - bottom, column - left, 3] >= _OPAQUE
+    return opaque
 
 
 @njit(cache=True)
@@ -120,7 +136,7 @@ def _gain(matrix: Floats, row: int) -> float:
 
 @njit(cache=True, inline="always")
 def _row(matrix: Floats, row: int, x: float, y: float, z: float) -> float:
-    return matrix[row, 0] * x + matrix[row, 1] * y + matrix[row, 2] * z + matrix[row, 3]  # type: ignore[no-any-return]
+    return float(matrix[row, 0] * x + matrix[row, 1] * y + matrix[row, 2] * z + matrix[row, 3])
 
 
 @njit(cache=True, error_model="numpy")

@@ -83,7 +83,7 @@ def _with_sharp_edges(normals: Floats, positions: Floats) -> Floats:
 
 def _dot(first: Floats, second: Floats) -> Floats:
     product = first * second
-    return product[..., 0] + product[..., 1] + product[..., 2]
+    return np.asarray(product[..., 0] + product[..., 1] + product[..., 2])
 
 
 def _clusters(triangles: Floats) -> tuple[Floats, Indices, Floats]:

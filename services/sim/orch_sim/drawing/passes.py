@@ -28,7 +28,15 @@ class View:
     mirrored: bool = False
 
     def matrices(self, shown: Geoms) -> Floats:
-        return (self.matrix @ geoms.placements(shown)).astype(np.float32)
+        return np.asarray(self.matrix @ geoms.placements(shown), np.float32)
+
+
+def bounds(tiles: Tiles) -> list[int]:
+    """Left, bottom, right and top of the marked tiles, in pixels."""
+    rows, columns = np.flatnonzero(tiles.any(axis=1)), np.flatnonzero(tiles.any(axis=0))
+    return [
+        int(each) * culling.TILE for each in (columns[0], rows[0], columns[-1] + 1, rows[-1] + 1)
+    ]
 
 
 class Frame:
@@ -62,13 +70,15 @@ class Frame:
         culling.cover(self.view.screen, matrix, spheres.reshape(-1, 4), tiles)
         return tiles
 
-    def draw(self, tiles: Tiles) -> None:
-        """Outside `tiles`, the buffer is left with parts missing."""
+    def draw(self, tiles: Tiles, sky: bool) -> None:
+        """Outside `tiles`, parts are left missing. Alpha tells what opaque things have covered."""
         gl, brush = self._gl, self._stage.brush
         self._lights(gl.glEnable)
+        gl.glEnable(gl.GL_SCISSOR_TEST)
         with vertex_array(self._stage.vertices):
             if self.reflected is not None and (in_mirror := tiles & self.mirror_tiles).any():
                 self._draw_reflection(self.reflected, in_mirror)
+            self._confine(tiles)
             self._place_lights()
             if self._mirror is not None:
                 # The mirror's own colour is added to what it reflects.
@@ -76,8 +86,10 @@ class Frame:
                     brush.paint(self.geoms[self._mirror])
             opaque, transparent = self._visible(self.view, tiles)
             self._paint(self.view, tiles, opaque)
-            brush.paint_sky(self.eye, _SKY_DISTANCE * np.float32(self._camera.frustum_far))
+            if sky:
+                brush.paint_sky(self.eye, float(_SKY_DISTANCE * self._camera.frustum_far))
             self._paint_transparent(self.view, tiles, transparent)
+        gl.glDisable(gl.GL_SCISSOR_TEST)
         brush.clean()
         self._lights(gl.glDisable)
 
@@ -86,6 +98,7 @@ class Frame:
         opaque, transparent = self._visible(view, tiles)
         if not len(opaque) + len(transparent):
             return
+        self._confine(tiles)
         self._stencil(surface)
         normal = surface["mat"][:, 2]
         gl.glEnable(gl.GL_CLIP_PLANE0)
@@ -131,22 +144,31 @@ class Frame:
     def _paint(self, view: View, tiles: Tiles, shown: Geoms) -> None:
         brightness = float(self._surface["reflectance"]) if view.mirrored else 1.0
         for geom, matrix in zip(shown, view.matrices(shown), strict=True):
-            if geom["type"] != geoms.MESH:
+            if int(geom["type"]) != geoms.MESH:
                 self._stage.brush.paint(geom, brightness=brightness)
                 continue
-            mesh = self._stage.mesh(geom["dataid"] // 2)
+            mesh = self._stage.mesh(int(geom["dataid"]) // 2)
             parts = (mesh.spheres, mesh.clusters, mesh.faces, mesh.corners)
             out = self._stage.vertices
             if faces := culling.gather(view.screen, matrix, view.mirrored, *parts, tiles, out):
                 self._stage.brush.paint(geom, faces, brightness)
 
     def _paint_transparent(self, view: View, tiles: Tiles, shown: Geoms) -> None:
+        if not len(shown):
+            return
         gl = self._gl
         gl.glDepthMask(False)
+        gl.glColorMask(1, 1, 1, 0)
         with self._blending(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA):
             # MuJoCo draws them twice, once in each order.
             self._paint(view, tiles, np.concatenate([shown, shown[::-1]]))
+        gl.glColorMask(1, 1, 1, 1)
         gl.glDepthMask(True)
+
+    def _confine(self, tiles: Tiles) -> None:
+        left, bottom, right, top = bounds(tiles)
+        # A pixel wider, since llvmpipe's scissor cuts through the samples of those on its edge.
+        self._gl.glScissor(left - 1, bottom - 1, right - left + 2, top - bottom + 2)
 
     @contextlib.contextmanager
     def _blending(self, source: int, destination: int) -> Iterator[None]:

@@ -9,10 +9,9 @@ import numpy as np
 from orch_common.values import Pixels
 from orch_sim.drawing import culling, geoms
 from orch_sim.drawing.brush import SHAPES
-from orch_sim.drawing.context import open_gl
-from orch_sim.drawing.culling import TILE, Tiles
+from orch_sim.drawing.culling import Tiles
 from orch_sim.drawing.geoms import Geoms
-from orch_sim.drawing.passes import Frame, View
+from orch_sim.drawing.passes import Frame, View, bounds
 from orch_sim.drawing.stage import Stage
 
 _KNOWN_KINDS = np.isin(np.arange(mujoco.mjtGeom.mjGEOM_NONE), [*SHAPES, geoms.PLANE, geoms.MESH])
@@ -24,6 +23,8 @@ class SparseCamera:
         self._pixels = np.zeros((viewport.height, viewport.width, 3), np.uint8)
         self._last_geoms: Geoms | None = None
         self._last_setting = b""
+        # Drawing the sky costs as much when it is hidden, so it is left out until a gap shows.
+        self._sees_sky = False
 
     def draw(self) -> Pixels:
         """What `stage.draw` would give. The array is reused."""
@@ -71,15 +72,12 @@ class SparseCamera:
         return tiles
 
     def _redraw(self, frame: Frame, tiles: Tiles) -> None:
-        gl = open_gl()
-        wanted = tiles.repeat(TILE, 0).repeat(TILE, 1)[: len(self._pixels), : self._viewport.width]
-        rows, columns = np.flatnonzero(wanted.any(axis=1)), np.flatnonzero(wanted.any(axis=0))
-        bottom, top, left, right = rows[0], rows[-1] + 1, columns[0], columns[-1] + 1
-        gl.glEnable(gl.GL_SCISSOR_TEST)
-        # A pixel wider, since llvmpipe's scissor cuts through the samples of those on its edge.
-        gl.glScissor(left - 1, bottom - 1, right - left + 2, top - bottom + 2)
-        frame.draw(tiles)
-        gl.glDisable(gl.GL_SCISSOR_TEST)
-        drawn = self._stage.read(mujoco.MjrRect(left, bottom, right - left, top - bottom))
-        area = np.s_[bottom:top, left:right]
-        np.copyto(self._pixels[area], drawn, where=wanted[area][..., None])
+        height, width, _ = self._pixels.shape
+        left, bottom, right, top = np.minimum(bounds(tiles), [width, height] * 2).tolist()
+        area = mujoco.MjrRect(left, bottom, right - left, top - bottom)
+        frame.draw(tiles, self._sees_sky)
+        drawn = self._stage.read_with_alpha(area)
+        covered = culling.paste(drawn, left, bottom, tiles, self._pixels)
+        if not (covered or self._sees_sky):
+            self._sees_sky = True
+            self._redraw(Frame(self._stage, self._viewport), tiles)

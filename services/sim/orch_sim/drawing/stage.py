@@ -8,7 +8,7 @@ import numpy as np
 from orch_common.errors import unknown_name
 from orch_common.values import Pixels, Vector
 from orch_sim.drawing.brush import Brush
-from orch_sim.drawing.context import open_gl
+from orch_sim.drawing.context import open_gl, vertex_array
 from orch_sim.drawing.library import Library
 from orch_sim.drawing.meshes import CORNER_COLUMNS, Mesh, mesh_of
 from orch_sim.worlds.world import World
@@ -78,10 +78,13 @@ class Stage:
         )
 
     def draw(self, viewport: mujoco.MjrRect) -> Pixels:
+        """MuJoCo's way, bottom row first."""
         if not self._meshes_uploaded:
             self._upload_meshes()
         mujoco.mjr_render(viewport, self.scene, self.context)
-        return self.read(viewport)
+        pixels = np.empty((viewport.height, viewport.width, 3), np.uint8)
+        mujoco.mjr_readPixels(pixels, None, viewport, self.context)
+        return pixels
 
     def clear(self, viewport: mujoco.MjrRect) -> None:
         """Have MuJoCo draw nothing, which leaves OpenGL set up for the camera and the lights."""
@@ -90,11 +93,25 @@ class Stage:
         mujoco.mjr_render(viewport, scene, self.context)
         scene.ngeom, scene.flags[sky] = count, True
 
-    def read(self, area: mujoco.MjrRect) -> Pixels:
-        """Bottom row first."""
-        pixels = np.empty((area.height, area.width, 3), np.uint8)
-        mujoco.mjr_readPixels(pixels, None, area, self.context)
+    def read_with_alpha(self, area: mujoco.MjrRect) -> Pixels:
+        """Each pixel is the mean of its samples."""
+        gl, context = self._gl, self.context
+        corners = (area.left, area.bottom, area.left + area.width, area.bottom + area.height)
+        gl.glBindFramebuffer(gl.GL_DRAW_FRAMEBUFFER, context.offFBO_r)
+        gl.glBlitFramebuffer(*corners, *corners, gl.GL_COLOR_BUFFER_BIT, gl.GL_NEAREST)
+        gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, context.offFBO_r)
+        pixels = np.empty((area.height, area.width, 4), np.uint8)
+        rectangle = (area.left, area.bottom, area.width, area.height)
+        gl.glReadPixels(*rectangle, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels)
+        mujoco.mjr_restoreBuffer(context)
         return pixels
+
+    def unload_meshes(self) -> None:
+        """Free the copies that only `draw` needs. It makes them again."""
+        for index in self._left_out.meshes:
+            self._gl.glNewList(self.context.baseMesh + 2 * index, self._gl.GL_COMPILE)
+            self._gl.glEndList()
+        self._meshes_uploaded = False
 
     def close(self) -> None:
         # MuJoCo deletes the textures that it finds here, and the real ones are the library's.
@@ -103,7 +120,7 @@ class Stage:
         self.brush.close()
 
     def _open_context(self, width: int, height: int) -> None:
-        """MuJoCo uploads the stand-ins, and they are then pointed at the real thing."""
+        """MuJoCo uploads the stand-ins, and the real textures then take their places."""
         self.model.vis.global_.offwidth, self.model.vis.global_.offheight = width, height
         self.context = mujoco.MjrContext(self.model, mujoco.mjtFontScale.mjFONTSCALE_100)
         self._blank_textures = self.context.texture.copy()
@@ -113,11 +130,12 @@ class Stage:
         self._meshes_uploaded = False
 
     def _upload_meshes(self) -> None:
-        for index, asset in self._left_out.meshes.items():
-            real = self._library.display_list(asset)
-            self._gl.glNewList(self.context.baseMesh + 2 * index, self._gl.GL_COMPILE)
-            self._gl.glCallList(real)
-            self._gl.glEndList()
+        gl = self._gl
+        for index in self._left_out.meshes:
+            with vertex_array(corners := self._meshes[index].corners):
+                gl.glNewList(self.context.baseMesh + 2 * index, gl.GL_COMPILE)
+                gl.glDrawArrays(gl.GL_TRIANGLES, 0, 3 * len(corners))
+                gl.glEndList()
         self._meshes_uploaded = True
 
     def _restore_geoms(self) -> None:

@@ -132,7 +132,7 @@ def _torques(plant: Plant, targets: Targets) -> Vector:
     for axis in range(3):
         wrench[axis] = force[axis] - wrench[axis]
         wrench[3 + axis] = torque[axis] - wrench[3 + axis]
-    torques = _apply(mass, posture)
+    torques: Vector = _apply(mass, posture)
     for joint in range(JOINTS):
         torques[joint] += _dot(wrench, jacobian[:, joint]) + plant.bias[joint]
     return torques

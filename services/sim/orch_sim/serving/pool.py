@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
+from typing import NamedTuple
 
 from orch_common.errors import SetupError, UnavailableError
 from orch_common.v1 import sim_pb2
@@ -21,8 +22,16 @@ EPISODES_PER_WORKER = 4
 # Far longer than the slowest thing that a sound worker does, which is compiling on its first run.
 HUNG_AFTER_S = 240.0
 _REMEMBERED_TASKS = 2
+# Each task that a worker draws can take 400 MB of textures, so a third waits for one to end.
+# It gives up waiting in the end, in case its own client is what holds the others open.
+_DRAWN_TASKS = 2
+_WAIT_FOR_ROOM_S = 240.0
 
-TaskKey = tuple[str, int]
+
+class TaskKey(NamedTuple):
+    suite: str
+    task_id: int
+    drawn: bool
 
 
 class Worker:
@@ -98,7 +107,7 @@ class Worker:
 class Pool:
     def __init__(self, options: Options, size: int) -> None:
         self._options = options
-        self._lock = threading.Lock()
+        self._changed = threading.Condition()
         self._closed = False
         self.workers = [Worker(options) for _ in range(size)]
 
@@ -110,7 +119,8 @@ class Pool:
 
     @contextlib.contextmanager
     def worker_for(self, task: TaskKey) -> Iterator[Worker]:
-        with self._lock:
+        with self._changed:
+            self._changed.wait_for(lambda: self._has_room(task), _WAIT_FOR_ROOM_S)
             self._replace_dead()
             worker = min(self.workers, key=lambda each: _cost(each, task))
             worker.open_tasks.append(task)
@@ -119,14 +129,19 @@ class Pool:
         try:
             yield worker
         finally:
-            with self._lock:
+            with self._changed:
                 worker.open_tasks.remove(task)
+                self._changed.notify_all()
 
     def close(self) -> None:
-        with self._lock:
+        with self._changed:
             self._closed = True
+            self._changed.notify_all()
             for worker in self.workers:
                 worker.kill()
+
+    def _has_room(self, task: TaskKey) -> bool:
+        return self._closed or not all(_crowded(worker, task) for worker in self.workers)
 
     def _replace_dead(self) -> None:
         if self._closed:
@@ -136,8 +151,13 @@ class Pool:
                 self.workers[index] = Worker(self._options)
 
 
+def _crowded(worker: Worker, task: TaskKey) -> bool:
+    others = {each for each in worker.open_tasks if each.drawn and each != task}
+    return task.drawn and task not in worker.open_tasks and len(others) >= _DRAWN_TASKS
+
+
 def _cost(worker: Worker, task: TaskKey) -> tuple[int, ...]:
     """First keep every worker busy and none overfull; then spare them loading the task."""
     load = len(worker.open_tasks)
     loaded = task in worker.open_tasks or task in worker.recent_tasks
-    return (load > 0, load // EPISODES_PER_WORKER, not loaded, load)
+    return (_crowded(worker, task), load > 0, load // EPISODES_PER_WORKER, not loaded, load)

@@ -11,7 +11,7 @@ from orch_common.v1 import common_pb2, sim_pb2
 from orch_sim.options import Options
 from orch_sim.serving import link
 from orch_sim.serving.capacity import default_workers
-from orch_sim.serving.pool import EPISODES_PER_WORKER, Pool
+from orch_sim.serving.pool import EPISODES_PER_WORKER, Pool, TaskKey
 
 
 class PoolServicer(Servicer):
@@ -63,5 +63,6 @@ class PoolServicer(Servicer):
             # Not left to the worker, which would seem to hang during a long download.
             libero_assets()
             self._assets_needed = set()
-        with self.pool.worker_for((reset.suite, reset.task_id)) as worker, worker.stream() as ask:
+        task = TaskKey(reset.suite, reset.task_id, drawn=bool(reset.cameras))
+        with self.pool.worker_for(task) as worker, worker.stream() as ask:
             yield ask

@@ -70,9 +70,13 @@ def strip(xml: str, left_out: LeftOut) -> str:
 
 
 def _strip_textures(root: ET.Element, left_out: LeftOut) -> None:
+    drawn = [geom for geom in root.iter("geom") if geom.get("group", "0") != "0"]
+    worn = {each.get("material") for each in [*drawn, *root.iter("site")]}
+    seen = {each.get("texture") for each in root.iter("material") if each.get("name") in worn}
     for index, texture in enumerate(root.iter("texture")):
         if "file" in texture.attrib and texture.attrib.keys() <= _PLAIN_TEXTURE_KEYS:
-            left_out.textures[index] = _asset(texture)
+            if texture.get("name") in seen or texture.get("type") == "skybox":
+                left_out.textures[index] = _asset(texture)
             del texture.attrib["file"]
             texture.attrib.update(_BLANK_TEXTURE)
 

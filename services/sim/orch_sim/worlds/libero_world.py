@@ -1,6 +1,7 @@
 """A LIBERO task, whose episode k has the scene that stock LIBERO has after k + 1 resets."""
 
 import itertools
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -24,11 +25,11 @@ Placements = dict[str, tuple[Any, Any, Any]]
 class LiberoWorld(World):
     def __init__(self, bddl: Path, stored_states: Path | None) -> None:
         super().__init__(*_build(bddl))
-        env = self.env
+        env, self._bddl = self.env, bddl
         self._stored = None if stored_states is None else read_states(stored_states)
         if self._stored is not None and self._stored.shape[1] != 1 + self.model.nq + self.model.nv:
             raise BadInputError(f"The states in {stored_states} are not of the scene in {bddl}.")
-        self._goals = env.parsed_problem["goal_state"]
+        self._goals = _checked_goals(env, bddl)
         self.goals = [sim_pb2.Goal(predicate=name, arguments=rest) for name, *rest in self._goals]
         objects = (env.objects_dict | env.fixtures_dict).values()
         listed = [*env.parsed_problem["objects"].items(), *env.parsed_problem["fixtures"].items()]
@@ -78,7 +79,8 @@ class LiberoWorld(World):
                 failures += 1
                 if failures == _PLACEMENT_ATTEMPTS:
                     self._seed = None
-                    raise _no_room(self.env.bddl_file_name) from None
+                    message = f"The objects of {self._bddl} do not fit in their regions."
+                    raise BadInputError(message) from None
             else:
                 failures = 0
                 yield placements
@@ -112,11 +114,25 @@ def _build(bddl: Path) -> tuple[Any, lean.LeftOut]:
     """With the settings of LIBERO's own wrapper."""
     envs = libraries.libero_envs()
     try:
-        kind = envs.TASK_MAPPING[envs.bddl_utils.get_problem_info(bddl)["problem_name"]]
-        return lean.build(kind, str(bddl), initialization_noise=None)
+        # LIBERO reads in the locale's encoding, and trips over a byte order mark.
+        with tempfile.NamedTemporaryFile("w", encoding="ascii", errors="replace") as plain:
+            plain.write(bddl.read_text(encoding="utf-8-sig"))
+            plain.flush()
+            kind = envs.TASK_MAPPING[envs.bddl_utils.get_problem_info(plain.name)["problem_name"]]
+            return lean.build(kind, plain.name, initialization_noise=None)
     except Exception as error:  # LIBERO reports a bad file by whatever it happens to trip over.
         raise BadInputError(f"LIBERO cannot build {bddl}: {describe_error(error)}") from error
 
 
-def _no_room(bddl: str) -> BadInputError:
-    return BadInputError(f"The objects of {bddl} do not fit in their regions.")
+def _checked_goals(env: Any, bddl: Path) -> list[list[str]]:
+    goals: list[list[str]] = env.parsed_problem["goal_state"]
+    if not goals:
+        raise BadInputError(f"{bddl} has no goal.")
+    for goal in goals:
+        try:
+            if env._eval_predicate(goal) is None:
+                raise ValueError("a predicate takes one or two names")
+        except Exception as error:  # as in _build
+            problem = f"LIBERO cannot judge {goal}: {describe_error(error)}"
+            raise BadInputError(f"In {bddl}, {problem}") from error
+    return goals

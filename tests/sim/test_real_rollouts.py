@@ -1,0 +1,53 @@
+"""Recorded OpenVLA and VLA-JEPA actions end as they do in stock LIBERO."""
+
+import csv
+
+import numpy as np
+import pytest
+
+from tests.support import SHARED, orch, rows
+
+ROLLOUTS = SHARED / "data/rollouts"
+
+pytestmark = pytest.mark.shared
+
+
+def replay(policy, tasks, run):
+    """For each episode: stock's row, our row, and our hand's position before action 30."""
+    source = f"source={ROLLOUTS / policy}.parquet"
+    plan = ["--suite", "libero_spatial", "--tasks", tasks, "--episodes", 5]
+    orch("sweep", "--policy", "replay", "--policy-option", source, *plan, "--out", run)
+    with (ROLLOUTS / "expected.csv").open() as file:
+        stock = {
+            (int(row["task_id"]), int(row["init_index"])): row
+            for row in csv.DictReader(file)
+            if row["policy"] == policy
+        }
+    hands = {row["episode_id"]: row["state"][:3] for row in rows(run, "steps") if row["step"] == 30}
+    return [
+        (stock[row["task_id"], row["init_index"]], row, hands[row["episode_id"]])
+        for row in rows(run)
+    ]
+
+
+def agreements(episodes):
+    for stock, _, hand in episodes:
+        expected = [float(stock[f"hand_{axis}_step30"]) for axis in "xyz"]
+        np.testing.assert_allclose(hand, expected, rtol=0, atol=1e-6)
+    verdicts = sum(stock["success"] == str(ours["success"]) for stock, ours, _ in episodes)
+    lengths = sum(int(stock["num_steps"]) == ours["num_steps"] for stock, ours, _ in episodes)
+    return verdicts, lengths
+
+
+def test_one_task_gives_stocks_verdicts_and_step_counts(tmp_path):
+    assert agreements(replay("openvla", "0", tmp_path / "run")) == (5, 5)
+
+
+@pytest.mark.heavy
+def test_all_100_episodes_give_stocks_verdicts_and_step_counts(tmp_path):
+    policies = ("openvla", "vla_jepa")
+    episodes = [each for policy in policies for each in replay(policy, "0-9", tmp_path / policy)]
+    verdicts, lengths = agreements(episodes)
+    assert len(episodes) == 100
+    assert verdicts >= 98
+    assert lengths >= 95
