@@ -117,6 +117,11 @@ def test_the_speaker_refuses_what_it_cannot_say(services):
         services[0].synthesize("word " * 1000, DEFAULT_VOICE)
 
 
+def test_both_servers_pass_the_conformance_check(services):
+    for service in services:
+        support.orch("check", service.connection.address)
+
+
 def test_a_recording_from_a_phone_drives_the_policy(services, tmp_path):
     said = services[0].synthesize("go to mark two", DEFAULT_VOICE)
     write_sound(tmp_path / "memo.m4a", said, 44_100, "stereo")

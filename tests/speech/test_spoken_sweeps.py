@@ -9,6 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import orch
+from orch.launch.compose import Container
+from orch.speech import setup
 from orch.speech.sound import read_sound
 from orch.speech.tones import ToneRecogniser, ToneSpeaker
 from orch_common.errors import UnavailableError
@@ -178,6 +180,26 @@ def test_a_dry_run_names_the_conditions_and_starts_nothing(own_cache):
         "additive_noise:snr_db=-5@en_US-ljspeech-medium@whisper-base",
     )
     assert not own_cache.exists()
+
+
+@pytest.mark.parametrize(
+    ("settings", "name", "uses_container"),
+    [
+        ({}, "whisper-tiny", True),
+        ({"asr": "openai/whisper-tiny"}, "whisper-tiny", True),
+        ({"asr": "openai/whisper-small"}, "whisper-small", False),
+        ({"asr": "openai/whisper-tiny", "asr_option": "beam_size=5"}, "whisper-tiny", False),
+    ],
+)
+def test_the_asr_container_is_used_only_for_what_it_holds(
+    settings, name, uses_container, monkeypatch
+):
+    slot = Container(
+        "1", "asr", "127.0.0.1:1", "orch-asr", "running", 0, "model=openai/whisper-tiny"
+    )
+    monkeypatch.setattr(setup, "find_containers", lambda: {"asr": slot})
+    [found] = setup.SpeechSetup.of(orch.SweepConfig.of({"speech": "clean"} | settings)).recognisers
+    assert (found.label, found.source == slot.address) == (name, uses_container)
 
 
 def test_plug_ins_are_listed_and_used_from_a_config(tmp_path, own_cache):

@@ -77,6 +77,7 @@ def test_a_step_in_a_config_is_named_as_on_the_command_line():
         (["additive_noise:5"], "KEY=VALUE"),
         (["band_limit:low_hz=4000"], "below high_hz"),
         (["reverb:response=missing.wav"], "not a file"),
+        (["reverb:response=hall.wav,rt60_s=1"], "has its own rt60_s"),
         (["reverb:rt60_s=60"], "rt60_s is from"),
         (["paraphrase"], "'file' is required"),
         (["channel+reverb"], "panel"),

@@ -15,20 +15,23 @@ from orch_common.errors import BadInputError
 _ROOM_M = (5.0, 4.0, 3.0)
 _MOUTH_M = (1.1, 1.7, 1.6)
 _RESPONSE_LIMIT_S = 10
-_DEFAULT_RT60_S = 0.4
 
 
 @dataclass(frozen=True)
 class Reverb(AudioStep):
     """A simulated room of 5 x 4 x 3 m, or a measured impulse response. The level stays."""
 
-    rt60_s: float = _DEFAULT_RT60_S
+    rt60_s: float = 0.4
     distance_m: float = 2.0
     response: Path | None = None
 
     def __post_init__(self) -> None:
         require_within(self, rt60_s=(0.15, 1), distance_m=(0.1, 3.5))
-        if self.response is not None and not self.response.is_file():
+        if self.response is None:
+            return
+        if (self.rt60_s, self.distance_m) != (Reverb.rt60_s, Reverb.distance_m):
+            raise BadInputError("A measured response has its own rt60_s and distance_m.")
+        if not self.response.is_file():
             raise BadInputError(f"The response {self.response} is not a file.")
 
     def apply(self, audio: Audio, context: Context) -> Audio:
