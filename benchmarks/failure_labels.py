@@ -31,12 +31,12 @@ class Starts(NamedTuple):
 
 SUITES = ("libero_object", "libero_goal", "libero_10")
 SETS = {
-    "tuning": Starts(dict.fromkeys(SUITES, "0,2,4,6,8") | {"robosuite": "0,2,4"}, 0, 7, 2),
-    "held-out": Starts(dict.fromkeys(SUITES, "1,3,5,7,9") | {"robosuite": "1,3,5"}, 20, 14, 6),
+    "tuning": Starts(dict.fromkeys(SUITES, "0,2,4,6,8") | {"robosuite": "0,2,4"}, 0, 4, 1),
+    "held-out": Starts(dict.fromkeys(SUITES, "1,3,5,7,9") | {"robosuite": "1,3,5"}, 20, 12, 5),
 }
 SIM_FAULTS = ("blank_frames", "frozen_frames", "bad_start")
 # Frames and starts are judged early, so these episodes are cut short.
-SHORT_STEPS = 50
+SHORT_STEPS = 30
 
 
 def record(folder: Path, starts: Starts) -> None:
@@ -51,7 +51,11 @@ def record(folder: Path, starts: Starts) -> None:
         leaky, watching = injection.LeakyReset(sim, dropper), injection.Watching(clean)
         short = {"episodes": 1, "max_steps": SHORT_STEPS}
         kinds: dict[str, dict[str, Any]] = {
-            "faulty": {"sim": sim, "policy": faulty, "episodes": starts.faulty},
+            "faulty": {
+                "sim": injection.Impatient(sim),
+                "policy": faulty,
+                "episodes": starts.faulty,
+            },
             "clean": {"sim": sim, "policy": clean, "episodes": starts.clean},
             "good_frames": {"sim": sim, "policy": watching, **short},
             "blank_frames": {"sim": injection.BrokenCamera(sim, True), "policy": watching, **short},

@@ -6,11 +6,12 @@ from contextlib import closing
 
 import numpy as np
 
+from orch_common import panda
 from orch_common.interfaces import Policy, Sim, SimEpisode
-from orch_common.v1 import common_pb2, policy_pb2, sim_pb2
+from orch_common.v1 import policy_pb2, sim_pb2
 from orch_common.values import Image
 
-CAMERA = common_pb2.Camera(name="agentview", height=64, width=64)
+CAMERA = panda.AGENTVIEW
 # By the scripted policy's name for each.
 POLICY_FAULTS = {
     "wrong_object": "wrong_object",
@@ -83,6 +84,25 @@ class _Episode(SimEpisode):
 
     def close(self):
         self.episode.close()
+
+
+class Impatient(_Overlay):
+    """It ends an episode once the policy has asked for no motion for 4 s, which saves much time."""
+
+    def reset(self, reset):
+        return _ImpatientEpisode(self.sim.reset(reset))
+
+
+class _ImpatientEpisode(_Episode):
+    def __init__(self, episode):
+        super().__init__(episode, episode.started.snapshot, {})
+        self.idle_steps = 0
+
+    def step(self, actions, delay_s=0.0):
+        transitions = super().step(actions, delay_s)
+        self.idle_steps = 0 if np.array(actions)[:, :6].any() else self.idle_steps + len(actions)
+        transitions[-1].done |= self.idle_steps >= 4 * panda.CONTROL_HZ
+        return transitions
 
 
 class BrokenCamera(_Overlay):

@@ -91,6 +91,9 @@ class _Physical:
         aims, holds = self._story.aims, self._story.holds
         others = [hold for hold in holds if all(hold.body != aim.body for aim in aims)]
         lifted = [hold for hold in others if hold.lift is not None]
+        # After a miss, a policy often goes on to the plate and pinches that.
+        missed = min(misses(self._story, self._scene), default=self._last)
+        others = [hold for hold in others if hold.start < missed]
         for aim in aims:
             if aim.met or aim.joint is not None or aim.lifted:
                 continue
@@ -121,9 +124,16 @@ class _Physical:
             return Finding(Cause.PARTLY_ACTUATED, int(turned.argmax()), evidence)
         if touched is None:
             evidence = f"Never touched {self._name}."
-            return self._not_begun() or Finding(Cause.NOT_ACTUATED, self._last, evidence)
+            untouched = Finding(Cause.NOT_ACTUATED, self._last, evidence)
+            return untouched if self._tried_fixture() else self._not_begun() or untouched
         evidence = f"Touched {self._name}, but did not move it."
         return Finding(Cause.NOT_ACTUATED, self._aim.reached or 0, evidence)
+
+    def _tried_fixture(self) -> bool:
+        """It touched some other part of the cabinet or stove, and did not get stuck there."""
+        cast = self._scene.cast
+        parts = cast.objects == cast.objects[self._aim.body]
+        return bool(self._scene.touching(cast.robot, parts).any()) and not self._blocked()
 
     def _never_held(self) -> Finding:
         if found := self._knocked_down() or self._pushed() or self._closed_on_nothing():
@@ -152,7 +162,10 @@ class _Physical:
     def _closed_on_nothing(self) -> Finding | None:
         reach, others = self._scene.reach(self._aim.body), self._story.aims
         begun = max((first(aim.goal.met) or 0 for aim in others if aim.met), default=0)
-        if not (steps := [step for step in misses(self._story, self._scene) if step >= begun]):
+        over = self._scene.over(self._scene.cast.only(self._aim.body))
+        # An earlier miss elsewhere belongs to a part of the task that was then done.
+        steps = [step for step in misses(self._story, self._scene) if step >= begun or over[step]]
+        if not steps:
             return None
         best = min(steps, key=lambda step: reach[step])
         evidence = (
@@ -178,6 +191,8 @@ class _Physical:
             return found
         if holds[0].start >= self._recently:
             return self._timeout(f"grasping {self._name}")
+        if not self._tried_to_lift(holds[0]) and (found := self._stalled_holding()):
+            return found
         rise = max(self._scene.height(body)[hold.start : hold.end + 1].max() for hold in holds)
         evidence = f"Grasped {self._name} {_times(len(holds))}, but raised it only {_cm(rise)}."
         return Finding(Cause.GRASP_NO_LIFT, holds[0].start, evidence)
@@ -196,11 +211,16 @@ class _Physical:
         if lost:
             evidence = f"{self._loss(final)}, and never grasped it again."
             return Finding(Cause.DROP_NO_RECOVER, final.end, evidence)
-        return (
-            self._blocked()
-            or _stalled(self._story, f", holding {self._name}")
-            or self._timeout(f"carrying {self._name}")
-        )
+        return self._blocked() or self._stalled_holding() or self._timeout(f"carrying {self._name}")
+
+    def _tried_to_lift(self, hold: Hold) -> bool:
+        efforts = self._story.signals.efforts
+        if hold.ending is not Ending.HELD or efforts is None:
+            return True
+        return bool(abs(efforts[hold.start :, :3]).max(axis=1).mean() > _PUSHING_EFFORT / 10)
+
+    def _stalled_holding(self) -> Finding | None:
+        return _stalled(self._story, f", holding {self._name}")
 
     def _is_at_destination(self, hold: Hold) -> bool:
         """Brought there, rather than dropped there or still on its way down."""
@@ -213,7 +233,10 @@ class _Physical:
     def _misplaced(self, hold: Hold) -> Finding:
         if hold.ending is Ending.HELD:
             evidence = f"Held {self._name}{self._how_far(self._last)}, and never met the goal."
-            return Finding(Cause.MISSED_TARGET, self._story.final_stall or self._last, evidence)
+            cast = self._scene.cast
+            resting = self._scene.touching(cast.only(hold.body), ~cast.robot)
+            step = first(resting, hold.lift or 0) or self._story.final_stall or self._last
+            return Finding(Cause.MISSED_TARGET, step, evidence)
         evidence = f"Put {self._name} down{self._how_far(self._last)}."
         return Finding(Cause.MISSED_TARGET, hold.end, evidence)
 

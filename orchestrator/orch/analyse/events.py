@@ -12,6 +12,7 @@ from orch.analyse.story import MOVED_SHARE, Story
 KNOCK_M = 0.03
 # The fingers need this long to meet, so a shorter command is no attempt at a grasp.
 _CLOSING_S = 0.3
+_GRASPING_S = 1.5  # whatever is caught later than this was caught by accident
 _SAME_COLLISION_S = 1.0
 _GOAL_FLICKER_S = 0.25
 _MAX_EVENTS = 200
@@ -58,13 +59,14 @@ def misses(story: Story, scene: Scene) -> list[int]:
     if all(aim.joint is not None for aim in story.aims):
         return []
     cast, shortest = scene.cast, story.signals.steps_in(_CLOSING_S)
+    longest = story.signals.steps_in(_GRASPING_S)
     working = scene.touching(cast.robot, cast.named(*(joint.body for joint in cast.joints)))
     return [
         start
         for start, end in story.closings
         if end - start >= shortest
         and not working[start:end].any()
-        and not any(hold.start < end and hold.end > start for hold in story.holds)
+        and not any(h.start < min(end, start + longest) and h.end > start for h in story.holds)
     ]
 
 

@@ -57,6 +57,8 @@ class Breakdown:
     condition: str
     suite: str
     episodes: int
+    # Those with a verdict.
+    scored: int
     failures: int
     # The mean over the failures, from 0 to 1.
     progress: float | None
@@ -155,6 +157,7 @@ def _breakdown(rows: Sequence[Row]) -> Breakdown:
         condition=rows[0]["condition"],
         suite=rows[0]["suite"],
         episodes=len(rows),
+        scored=len(failures) + sum(row["status"] == "success" for row in rows),
         failures=len(failures),
         progress=fmean(progress) if progress else None,
         settled=len(settled),

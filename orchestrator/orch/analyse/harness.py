@@ -7,9 +7,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from orch.analyse.signals import Mask, Signals, as_array, first, lengths
-from orch.analyse.story import REACH_M, Story
+from orch.analyse.scene import Scene
+from orch.analyse.signals import Mask, Signals, as_array, first, lengths, spans
+from orch.analyse.story import Story
+from orch_common.values import Vector
 
 _FEWEST_STEPS = 10
 _AT_LIMIT = 0.999
@@ -18,6 +21,8 @@ _NEAR_ZERO = 0.08  # of the range; trained policies peak above 0.4
 _FEWEST_FROZEN, _FROZEN_SHARE = 3, 0.25
 _VISIBLE_MOVE_M = 0.005
 _SETTLING_S, _UNSETTLED_M = 0.25, 0.01
+_DIP_M = 0.04
+_SHUT_S = 0.6
 _FEWEST_TO_WARN = 3
 
 
@@ -52,8 +57,10 @@ _OF_THE_WORLD = (Fault.BLANK_FRAMES, Fault.FROZEN_FRAMES, Fault.BAD_START)
 
 def harness_faults(story: Story) -> list[Fault]:
     faults = list(_frame_faults(story.signals))
-    if story.signals.last >= _FEWEST_STEPS:
-        faults += filter(None, (_scale_fault(story.signals), _gripper_fault(story)))
+    # A hand that never gets where it means to go says nothing about its gripper.
+    long_enough = story.signals.last >= _FEWEST_STEPS
+    if long_enough and (fault := _scale_fault(story.signals) or _gripper_fault(story)):
+        faults.append(fault)
     if _starts_badly(story):
         faults.append(Fault.BAD_START)
     return list(dict.fromkeys(faults))
@@ -104,7 +111,7 @@ def _scale_fault(signals: Signals) -> Fault | None:
 
 
 def _gripper_fault(story: Story) -> Fault | None:
-    """Pushing needs no grasp, so only an episode that failed without lifting anything counts."""
+    """Pushing needs no grasp, so a success never counts."""
     closed = story.signals.closed
     if closed is None or story.signals.row.get("success") or story.signals.efforts is None:
         return None
@@ -112,26 +119,33 @@ def _gripper_fault(story: Story) -> Fault | None:
         return _gripper_fault_by_commands(story, closed)
     if story.aims and all(aim.joint is not None or aim.met for aim in story.aims):
         return None
-    scene = story.scene
-    nearest = [scene.reach(body) for body in np.flatnonzero(scene.cast.movable)]
-    at_object = scene.touching(scene.cast.robot, scene.cast.movable)
-    at_object |= (np.array(nearest).reshape(-1, len(closed)) < REACH_M).any(axis=0)
-    if (arrival := first(at_object, 1)) is None:
+    return _gripper_fault_at_objects(story, story.scene, closed)
+
+
+def _gripper_fault_at_objects(story: Story, scene: Scene, closed: Mask) -> Fault | None:
+    at_object = scene.touching(scene.cast.robot, scene.cast.movable) | scene.over(
+        scene.cast.movable
+    )
+    if not at_object.any():
         return None
-    if (closing := first(closed)) is None:
-        return Fault.CONSTANT_GRIPPER if _carried_on(story, at_object) else None
-    if closed[closing:].all():
-        return Fault.CONSTANT_GRIPPER if closing == 0 else None
-    lifted = any(hold.lift is not None for hold in story.holds)
-    return Fault.INVERTED_GRIPPER if closed[:arrival].all() and not lifted else None
+    if not story.closings:
+        return Fault.CONSTANT_GRIPPER if _dipped(scene.hand[:, 2], at_object) else None
+    # A shorter command only narrows the fingers, as for a tight spot.
+    start, end = story.closings[0]
+    if start > story.signals.steps_in(_SETTLING_S) or end - start < story.signals.steps_in(_SHUT_S):
+        return None
+    if (opens := first(~closed, start)) is None:
+        return Fault.CONSTANT_GRIPPER
+    # Some policies do travel closed, but their next closing is then a grasp.
+    next_end = spans(closed)[:2][-1][1]
+    lifted = any(hold.lift is not None and hold.start < next_end for hold in story.holds)
+    return Fault.INVERTED_GRIPPER if at_object[opens] and not lifted else None
 
 
-def _carried_on(story: Story, at_object: Mask) -> bool:
-    """It went to an object and rose again, as a policy does that believes that it has grasped."""
-    assert story.scene is not None
-    heights = story.scene.hand[:, 2]
-    lowest = int(np.where(at_object, heights, np.inf).argmin())
-    return bool(heights[lowest:].max() - heights[lowest] > REACH_M / 2)
+def _dipped(heights: Vector, at_object: Mask) -> bool:
+    """Down to an object and up again, as a policy goes that believes that it has grasped."""
+    before, after = np.maximum.accumulate(heights), np.maximum.accumulate(heights[::-1])[::-1]
+    return bool((np.minimum(before, after) - heights)[at_object].max() > _DIP_M)
 
 
 def _gripper_fault_by_commands(story: Story, closed: Mask) -> Fault | None:
@@ -141,7 +155,7 @@ def _gripper_fault_by_commands(story: Story, closed: Mask) -> Fault | None:
     if closed.all():
         return Fault.CONSTANT_GRIPPER
     opens = first(~closed) or 0
-    descended = states[0, 2] - states[opens, 2] > REACH_M
+    descended = states[0, 2] - states[opens, 2] > 2 * _DIP_M
     return Fault.INVERTED_GRIPPER if descended else None
 
 
@@ -158,7 +172,7 @@ def _frame_faults(signals: Signals) -> Iterator[Fault]:
             yield Fault.FROZEN_FRAMES
 
 
-def _is_frozen(signals: Signals, steps: Any, repeated: Mask) -> bool:
+def _is_frozen(signals: Signals, steps: NDArray[np.int64], repeated: Mask) -> bool:
     if (states := signals.panda_states) is not None:
         moved = lengths(np.diff(states[steps, :3], axis=0)) > _VISIBLE_MOVE_M
         return bool(repeated[moved].sum() >= max(_FEWEST_FROZEN, _FROZEN_SHARE * moved.sum()))

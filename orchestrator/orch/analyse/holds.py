@@ -47,9 +47,10 @@ class _Handling:
         self._signals, self._scene, self._body = signals, scene, body
         cast, own = scene.cast, scene.cast.only(body)
         left, right = (scene.touching(cast.named(f"{s}_finger"), own) for s in ("left", "right"))
-        self._pinched: Mask = left & right
         self._airborne: Mask = ~scene.touching(own, ~cast.robot)
-        # Once off the table, a bowl can hang between one finger and the palm.
+        # A bowl can also be carried wedged between one finger and the palm.
+        wedged = (left | right) & scene.touching(cast.named("hand"), own) & self._airborne
+        self._pinched: Mask = left & right | wedged
         self._held: Mask = self._pinched | (left | right) & self._airborne
         if signals.closed is not None:
             self._held &= signals.closed | self._pinched & self._airborne

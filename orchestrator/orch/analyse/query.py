@@ -29,7 +29,11 @@ def answer(sql: str, runs: Sequence[Run]) -> Iterator[pa.RecordBatchReader]:
             for table in (name for name in _TABLES if re.search(name, sql, re.IGNORECASE)):
                 parts = [_rows(database, table, *each) for each in zip(runs, groups, strict=True)]
                 database.execute(f"create view {table} as {' union all by name '.join(parts)}")
-            yield database.execute(sql).to_arrow_reader(_BATCH_ROWS)
+            # A statement such as COPY has no result.
+            result = database.sql(sql)
+            yield (
+                pa.table({}).to_reader() if result is None else result.to_arrow_reader(_BATCH_ROWS)
+            )
     except (duckdb.Error, pa.ArrowException) as error:
         raise BadInputError(str(error)) from None
 

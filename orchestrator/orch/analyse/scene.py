@@ -15,6 +15,8 @@ from orch.analyse.signals import Goal, Mask, Signals, as_array, even_entries, le
 from orch_common.v1 import common_pb2
 from orch_common.values import Vector
 
+REACH_M = 0.08
+_TALLEST_M = 0.16  # a bottle is grasped this far above its origin
 _GRIPPER = ("hand", "left_finger", "right_finger")
 
 
@@ -79,6 +81,8 @@ class Scene:
             return None
         joints = even_entries(signals.by_instant("joints"))
         values = np.empty(0) if joints is None else as_array(joints.field("value"))
+        if len(values) != shape[0] * len(cast.joints):
+            return None
         return cls(
             cast,
             as_array(objects.field("position").flatten()).reshape(*shape, 3),
@@ -121,6 +125,12 @@ class Scene:
         """Metres from the hand."""
         return lengths(self.positions[:, body] - self.hand)
 
+    def over(self, bodies: Mask) -> Mask:
+        """Whether the hand is where it might grasp one of them, allowing for tall ones."""
+        apart = self.hand[:, None] - self.positions[:, bodies]
+        over: Mask = (lengths(apart[..., :2]) < REACH_M) & (abs(apart[..., 2]) < _TALLEST_M)
+        return np.asarray(over.any(axis=1))
+
     def turned(self, joint: int) -> Vector:
         """The share of its range by which a joint has moved from its start."""
         spec, values = self.cast.joints[joint], self.joint_values[:, joint]
@@ -133,7 +143,7 @@ class Scene:
         carrier, region = self.cast.carrier(name), self.cast.regions.get(name)
         if carrier is None and region is None:
             return None
-        place = np.array(region.position if region else (0.0, 0.0, 0.0))
+        place = np.array((region and region.position) or (0.0, 0.0, 0.0))
         if carrier is not None:
             place = self.positions[:, carrier] + _rotated(place, self.quaternions[:, carrier])
         return lengths((self.positions[:, body] - place)[:, :2])

@@ -123,13 +123,21 @@ class Signals:
         return (2 * actions - low - high) / (high - low) if actions.shape[1] == len(low) else None
 
     @cached_property
-    def closed(self) -> Mask | None:
-        """Whether the gripper is told to close. Mid-range repeats the last command."""
+    def grip(self) -> Vector | None:
+        """1 where the gripper is told to close, -1 to open, and 0 to stay as it is."""
         if (command := self._gripper_command()) is None:
             return None
-        latest = np.maximum.accumulate(np.where(command != 0, np.arange(self.last), 0))
-        closed = (command if self.conventions.high_closes else -command)[latest] > 0
-        return np.append(closed, closed[-1])
+        return np.sign(np.append(command, command[-1])) * (
+            1 if self.conventions.high_closes else -1
+        )
+
+    @cached_property
+    def closed(self) -> Mask | None:
+        """Whether it was last told to close."""
+        if (grip := self.grip) is None:
+            return None
+        closed: Mask = grip[np.maximum.accumulate(np.arange(len(grip)) * (grip != 0))] > 0
+        return closed
 
     @cached_property
     def goals(self) -> list[Goal]:

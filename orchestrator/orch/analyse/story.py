@@ -6,10 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from orch.analyse.holds import Hold, find_holds
-from orch.analyse.scene import Scene
+from orch.analyse.scene import REACH_M, Scene
 from orch.analyse.signals import Goal, Mask, Signals, first, lengths, spans
 
-REACH_M = 0.08
 # A drawer or knob has been moved once it has gone this share of its range.
 MOVED_SHARE = 0.05
 _STALL_S = 2.0
@@ -57,7 +56,7 @@ class Story:
 
     @cached_property
     def closings(self) -> list[tuple[int, int]]:
-        return [] if self.signals.closed is None else spans(self.signals.closed)
+        return [] if self.signals.grip is None else spans(self.signals.grip > 0)
 
     @cached_property
     def stalls(self) -> list[tuple[int, int]]:
@@ -91,7 +90,7 @@ class Story:
             return None
         if len(goal.arguments) == 1 and (joints := cast.joints_of(body)):
             joint = max(joints, key=lambda each: scene.turned(each).max())
-            body = cast.index[cast.joints[joint].body]
+            body = cast.index.get(cast.joints[joint].body, body)
         elif not cast.movable[body]:
             return None
         touching = scene.touching(cast.robot, cast.only(body))

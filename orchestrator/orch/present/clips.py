@@ -61,16 +61,19 @@ class Clip:
         width = picture.shape[1]
         strip = Image.new("RGB", (width, _STRIP_HEIGHT), _BACKGROUND)
         pen, font = ImageDraw.Draw(strip), ImageFont.load_default(_FONT_SIZE)
-        pen.rectangle((0, 0, width * instant // max(self._last, 1), _BAR_HEIGHT - 1), _BAR)
+        done = width * instant // max(self._last, 1)
+        pen.rectangle((0, _STRIP_HEIGHT - _BAR_HEIGHT, done, _STRIP_HEIGHT), _BAR)
         upper, lower = caption(self._episode.row, instant, self._last, _CAPTION_S * self._hz)
-        pen.text((_MARGIN, _BAR_HEIGHT + 4), upper, _TEXT, font)
-        pen.text((_MARGIN, _BAR_HEIGHT + 22), lower, _FAINT, font)
-        return np.vstack([picture, np.asarray(strip)])
+        pen.text((_MARGIN, 3), upper, _TEXT, font)
+        pen.text((_MARGIN, 21), lower, _FAINT, font)
+        # On top, because a player's controls cover the bottom.
+        return np.vstack([np.asarray(strip), picture])
 
 
 def caption(row: Row, instant: int, last: int, lasts_steps: float) -> tuple[str, str]:
     """The latest event, and the step with the cause of failure once that has happened."""
     recent = [each for each in row["events"] if 0 <= instant - each["step"] < lasts_steps]
+    recent.sort(key=lambda each: each["kind"] != "stall")  # it must not hide what led to it
     event = f"{recent[-1]['kind']} {recent[-1]['subject']}".strip() if recent else ""
     outcome = row["status"] if instant == last else ""
     if row["terminal_failure"] and instant >= (row["failure_step"] or 0):

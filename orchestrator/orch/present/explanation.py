@@ -51,9 +51,7 @@ def counted(counts: Mapping[str, int], most: int | None = None) -> str:
 
 
 def _show_breakdown(breakdown: Breakdown) -> None:
-    heading = (
-        f"{title(breakdown)}: {breakdown.failures:,} of {breakdown.episodes:,} episodes failed"
-    )
+    heading = f"{title(breakdown)}: {_outcomes(breakdown)}"
     if breakdown.failures:
         rows = [
             [each.cause, each.count, f"{each.count / breakdown.failures:.0%}", each.meaning]
@@ -70,6 +68,14 @@ def _show_breakdown(breakdown: Breakdown) -> None:
     if breakdown.events:
         show(f"Episodes with each event: {counted(breakdown.events)}")
     show()
+
+
+def _outcomes(breakdown: Breakdown) -> str:
+    failed = f"{breakdown.failures:,} of {breakdown.scored:,} episodes failed"
+    if not breakdown.scored:
+        return f"none of its {breakdown.episodes:,} episodes has a verdict"
+    others = breakdown.episodes - breakdown.scored
+    return f"{failed}, and {others:,} more have no verdict" if others else failed
 
 
 def _show_tasks(breakdown: Breakdown) -> None:

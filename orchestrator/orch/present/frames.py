@@ -21,6 +21,8 @@ from orch_common.v1 import common_pb2, sim_pb2
 from orch_common.values import Image, Pixels, Vector
 
 _DECODING_WORKERS = 2
+# The built-in simulator's options that can name no code.
+_DATA_OPTIONS = {"bddl", "mjcf", "workers"}
 
 
 class Frames:
@@ -122,11 +124,12 @@ class Frames:
     def _target(self) -> Target:
         """A run may come from anyone, so it cannot name code to import or a host to call."""
         name, stored = self._described.identity.name, self._manifest.settings or {}
-        if self._given is None and name not in SIMS:
+        if self._given is not None:
+            return sim_placement(self._given, self._options or {})
+        own = stored.get("sim_option", {})
+        if (name not in SIMS and "mjcf" not in own) or own.keys() - _DATA_OPTIONS:
             raise BadInputError(f"To draw this run, name its simulator, {name!r}, with --sim.")
-        own = stored.get("sim_option", {}) if self._given is None else {}
-        sim = name if self._given is None else self._given
-        return sim_placement(sim, self._options or own)
+        return sim_placement("sim", own | dict(self._options or {}))
 
 
 def sim_placement(sim: object, options: Mapping[str, str]) -> Target:

@@ -37,7 +37,9 @@ def sections(subject: Subject) -> Iterator[Section]:
 
 
 def _remarks(summary: Summary, score: Score) -> list[str]:
-    return [*remarks(score.tally), *published_remark(summary, score)]
+    counts = {"of unknown outcome": score.tally.unknown, "void": score.tally.void}
+    unscored = [f"Not in the rate: {count:,} {kind}." for kind, count in counts.items() if count]
+    return [*remarks(score.tally), *unscored, *published_remark(summary, score)]
 
 
 def _range(score: Score) -> Range:

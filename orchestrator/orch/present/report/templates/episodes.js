@@ -1,6 +1,6 @@
 // The filters, the grid and the list. Each of them opens an episode in the viewer.
 function browseEpisodes({ run, tasks }) {
-  const LIST_PAGE = 12, FEW = 12;
+  const LIST_PAGE = 12, FEW = 12, LARGE = 3000;
   const byId = (id) => document.getElementById(id);
   const form = byId("filters"), choice = (name) => form.elements[name];
   const episodes = tasks.flatMap((task) => task.episodes.map((episode) =>
@@ -44,6 +44,7 @@ function browseEpisodes({ run, tasks }) {
 
   function drawGrid() {
     const few = tasks.every((task) => task.episodes.length <= FEW);
+    byId("grid").classList.toggle("large", episodes.length > LARGE);
     const groups = new Map();
     for (const task of tasks) {
       const name = `${task.policy} on ${task.suite}${task.condition && `, ${task.condition}`}`;
