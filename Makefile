@@ -11,8 +11,6 @@ test_services = for service in $(1); do \
 	$(BIN)/python scripts/in_env.py services/$$service -m pytest -q tests/services/$$service $(2) \
 	|| [ $$? = 5 ] || exit 1; done
 
-export PATH := $(PATH):$(CURDIR)/.venv/python3.12/bin
-
 .PHONY: demo test test-heavy lint stubs lock test-setup docker-setup
 
 demo: $(INSTALLED)
@@ -24,7 +22,6 @@ test: test-setup
 
 # Containers, torch, a browser and large downloads.
 test-heavy: test-setup
-	scripts/python312.sh
 	$(BIN)/pytest -q -m heavy
 	$(call test_services,$(filter-out $(HEAVY_SERVICES),$(SERVICES)),-m heavy)
 	$(call test_services,$(HEAVY_SERVICES))
@@ -47,6 +44,7 @@ lock: $(BIN)/uv
 
 test-setup: $(DEV_INSTALLED)
 	$(BIN)/python scripts/test_assets.py
+	scripts/python312.sh
 
 # For a machine that can pull no image: builds a stand-in base image and writes .env.
 docker-setup: test-setup

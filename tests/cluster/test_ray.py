@@ -27,12 +27,14 @@ def cluster():
     with tempfile.TemporaryDirectory(prefix="ray-", dir="/tmp") as home:
         # Without this file a head node asks the cloud providers' metadata addresses where it is.
         Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-        variables = os.environ | PRIVATE | {"HOME": home, "ORCH_CACHE": str(cache_dir())}
-        command = [sys.executable, ROOT / "tests/cluster/two_nodes.py", home]
+        variables = os.environ | PRIVATE | {"ORCH_CACHE": str(cache_dir())}
+        variables |= {"HOME": home, "RAY_TMPDIR": home}
+        command = [sys.executable, ROOT / "tests/cluster/two_nodes.py"]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with psutil.Popen(command, env=variables, text=True, **pipes) as process:
             lines = (line for line in process.stdout if line.startswith("address "))
             process.address = next(lines).split()[1]
+            process.variables = variables
             yield process
 
 
@@ -53,7 +55,7 @@ def test_a_cluster_that_loses_a_node_gives_one_machines_rows(cluster, tmp_path):
     support.orch(*SWEEP, "--out", alone)
     with closing(LocalService(SERVICES["scripted"], {}, Progress())) as policy:
         flags = ["--policy", policy.address, "--ray", cluster.address, "--out", spread]
-        with orch_in_background(*SWEEP, *flags, env=os.environ | PRIVATE) as driver:
+        with orch_in_background(*SWEEP, *flags, env=cluster.variables) as driver:
             started = wait_until(lambda: driver.poll() is not None or simulators(cluster))
             wait_until(lambda: driver.poll() is not None or rows(spread))
             print("kill", file=cluster.stdin, flush=True)

@@ -8,7 +8,7 @@ NODE = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 10
 
 cluster = Cluster()
 try:
-    cluster.add_node(include_dashboard=False, temp_dir=sys.argv[1], **NODE)
+    cluster.add_node(include_dashboard=False, **NODE)
     second = cluster.add_node(**NODE)
     print(f"address {cluster.address}", flush=True)
     for _ in sys.stdin:

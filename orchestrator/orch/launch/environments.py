@@ -67,9 +67,15 @@ def _python_request(folder: Path) -> str:
 
 
 def _uv(*arguments: str | Path) -> None:
+    # Where uv cannot download a Python, one can be put into the cache's python3.12 folder.
+    path = os.pathsep.join([*os.get_exec_path(), str(cache_dir() / "python3.12" / "bin")])
     # From the cache folder, so that a project in the current folder cannot change the result.
     done = subprocess.run(
-        [find_uv_bin(), "--quiet", *arguments], cwd=cache_dir(), capture_output=True, text=True
+        [find_uv_bin(), "--quiet", *arguments],
+        cwd=cache_dir(),
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
     )
     if done.returncode:
         raise SetupError(
