@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 import sysconfig
+from pathlib import Path
 
 import pytest
 
@@ -11,11 +12,15 @@ from tests import support
 EXAMPLES = support.ROOT / "examples"
 
 
-def python_with(service, *arguments):
-    """A service's packages, and beneath them the orchestrator's."""
-    borrow = f"import site, sys, runpy; site.addsitedir({sysconfig.get_path('purelib')!r})"
-    script = f"{borrow}; del sys.argv[0]; runpy.run_path(sys.argv[0], run_name='__main__')"
-    command = [sys.executable, "scripts/in_env.py", f"services/{service}", "-c", script, *arguments]
+def run_with_torch(script, folder):
+    """In an environment that has torch, and is lent this checkout's orch."""
+    (lent := folder / "lent").mkdir()
+    installed = Path(sysconfig.get_path("purelib")).glob("vla_orch-*.dist-info")
+    for each in (support.ROOT / "orchestrator/orch", *installed):
+        (lent / each.name).symlink_to(each)
+    code = f"import runpy, sys; sys.path.append({str(lent)!r}); "
+    code += f"runpy.run_path({str(script)!r}, run_name='__main__')"
+    command = [sys.executable, "scripts/in_env.py", "tests/envs/sdk_torch", "-c", code, folder]
     subprocess.run(command, cwd=support.ROOT, check=True)
 
 
@@ -57,7 +62,7 @@ def test_the_drones_regression_is_statistical(tmp_path):
 
 @pytest.mark.heavy
 def test_the_network_trained_without_dead_ends_fails_in_them(tmp_path):
-    python_with("policy_openvla", EXAMPLES / "pytorch/train_and_compare.py", tmp_path)
+    run_with_torch(EXAMPLES / "pytorch/train_and_compare.py", tmp_path)
     report = saved(tmp_path)
     assert report["policy_summary"]["all_data"]["success_rate"] >= 0.9
     assert len(report["regressions"]) >= 15

@@ -159,10 +159,7 @@ def test_a_regression_in_a_mujoco_world_is_filmed_side_by_side(tmp_path):
         max_steps=50,
         workers=1,
     )
-    options = {key: str(value) for key, value in PUCK_OPTIONS.items()}
     board = orch.leaderboard(tmp_path / "run")
-    orch.write_comparison(
-        board, html=tmp_path / "page.html", videos=2, sim="sim", sim_option=options
-    )
+    orch.write_comparison(board, html=tmp_path / "page.html", videos=2)
     assert (tmp_path / "page.html").read_text().count("<video ") == 2
     assert len(list(tmp_path.glob("page_files/*.mp4"))) == 2

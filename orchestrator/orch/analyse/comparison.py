@@ -106,7 +106,7 @@ class Comparison:
         adjusted = holm([each.p_value for each in evidence])
         rows = [pairs[0].base for pairs in self._by_task]
         return [
-            TaskComparison(row.suite, row.task_id, row.task_name or "", its, p_value)
+            TaskComparison(row.suite, row.task_id, self.task_name(row), its, p_value)
             for row, its, p_value in zip(rows, evidence, adjusted, strict=True)
         ]
 
@@ -137,6 +137,9 @@ class Comparison:
             each.of(row.episode_id) for each, row in zip(self._actions, pair, strict=True)
         )
         return first_divergence(base, candidate, self.tolerance)
+
+    def task_name(self, row: Row) -> str:
+        return self._instructions.get((row.suite, row.task_id)) or row.task_name or ""
 
     def gate(self, margin: float = DEFAULT_MARGIN) -> Gate:
         """Passes only if the candidate is shown to be no more than `margin` points worse."""
@@ -201,6 +204,11 @@ class Comparison:
     @property
     def _sides(self) -> tuple[Side, Side]:
         return self.base, self.candidate
+
+    @cached_property
+    def _instructions(self) -> dict[tuple[str, int], str]:
+        plan = self.base.run.manifest.plan
+        return {(task.suite, task.task_id): task.instruction for task in plan.tasks} if plan else {}
 
     @cached_property
     def _actions(self) -> tuple[Actions, Actions]:

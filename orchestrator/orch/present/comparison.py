@@ -17,7 +17,7 @@ from orch.present.terminal import show, show_table
 
 _TERMINAL_ROWS = 10
 _MAX_TASKS = 150
-_ACTION_CHARACTERS = 60
+_ACTION_CHARACTERS = 80
 
 
 class Table(NamedTuple):
@@ -129,12 +129,7 @@ def p_value(value: float) -> str:
 
 
 def task_label(task: TaskComparison) -> str:
-    return task.name or f"{task.suite} {task.task_id}"
-
-
-def place(pair: Pair) -> str:
-    row = pair.base
-    return f"{row.task_name or f'{row.suite} {row.task_id}'}, start {row.init_index}"
+    return task.name if task.suite == "scenarios" else f"{task.suite} {task.task_id}: {task.name}"
 
 
 def action_text(action: Any) -> str:
@@ -221,8 +216,8 @@ def _flips(title: str, pairs: list[Pair], comparison: Comparison, limit: int) ->
         failed, divergence = failed_side(pair), comparison.divergence(pair)
         step = "" if failed.failure_step is None else failed.failure_step
         parted = divergence.step if divergence else "never"
-        rows.append([place(pair), failed.terminal_failure or "", step, parted, failed.episode_id])
-    headers = ["task", "cause", ">at step", ">actions part at", "failed episode"]
+        rows.append([failed.episode_id, failed.terminal_failure or "", step, parted])
+    headers = ["failed episode", "cause", ">at step", ">actions part at"]
     return Table(shown(title, len(pairs), limit), headers, rows)
 
 
@@ -231,9 +226,14 @@ def _divergences(comparison: Comparison, limit: int) -> Table:
     pairs = [*comparison.regressions, *comparison.improvements, *comparison.pairing.played]
     parted = ((pair, comparison.divergence(pair)) for pair in dict.fromkeys(pairs))
     rows = (
-        [place(pair), at.step, action_text(at.base_action), action_text(at.candidate_action)]
+        [
+            pair.candidate.episode_id,
+            at.step,
+            action_text(at.base_action),
+            action_text(at.candidate_action),
+        ]
         for pair, at in parted
         if at is not None
     )
-    headers = ["task", ">step", "base", "candidate"]
+    headers = ["episode", ">step", "base", "candidate"]
     return Table("First differing actions", headers, list(itertools.islice(rows, limit)))

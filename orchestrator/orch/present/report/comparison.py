@@ -136,7 +136,7 @@ def _side_by_side(
     films.append(cinema.draw(comparison.candidate, [pair.candidate.episode_id for pair in pairs]))
     clips = [
         (
-            words.place(pair),
+            f"{comparison.task_name(pair.base)}, start {pair.base.init_index}",
             [
                 _Clip(side.name, row, cinema.media.url(film.files[row.episode_id]))
                 for side, row, film in zip(sides, pair, films, strict=True)
