@@ -12,7 +12,8 @@ from google.protobuf import json_format
 from orch_common import identity
 from orch_common.errors import BadInputError
 from orch_common.v1 import sim_pb2
-from orch_sim.worlds import libraries, robosuite_worlds
+from orch_sim import libraries
+from orch_sim.worlds import robosuite_worlds
 from orch_sim.worlds.libero_world import LiberoWorld
 from orch_sim.worlds.stored_states import read_states
 from orch_sim.worlds.world import World

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from orch_common.errors import BadInputError
+from orch_sim.libraries import package_folder
 from orch_sim.sim import PandaSim
-from orch_sim.worlds.libraries import package_folder
 from tests.services.sim.helpers import exactly, moving_actions, snapshots, start
 
 LIBERO = package_folder("libero") / "libero"

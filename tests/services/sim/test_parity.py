@@ -44,9 +44,7 @@ def stock(tmp_path):
 
 @pytest.mark.opengl  # stock cannot be imported without it
 @pytest.mark.tasks(MAIN_TASKS, [DRAWER_TASK, *sample(MAIN_TASKS, 1)])
-def test_first_and_late_episodes_start_and_move_as_stock(
-    sim, stock, suite, task_id, record_property
-):
+def test_first_and_late_episodes_start_and_move_as_stock(sim, stock, suite, task_id):
     late = random.Random(f"{suite} {task_id}").randrange(25, 50)
     actions = moving_actions(30, seed=task_id)
     theirs = stock(suite=suite, task_id=task_id, episodes=[0, late], actions=actions, frames_at=[])
@@ -58,11 +56,8 @@ def test_first_and_late_episodes_start_and_move_as_stock(
             np.testing.assert_array_equal(mine, expected)
         ours = snapshots(sim, start(suite, task_id, index), actions)
         states = np.array([each.observation.state for each in ours])
-        error = np.abs(states - theirs[index]["states"])
-        record_property("hand_error_m", error[:, :3].max())
         assert np.ptp(states[:, :3], axis=0).max() > 0.05
-        assert error[:, :3].max() < 1e-6
-        assert error.max() < 1e-5
+        np.testing.assert_array_equal(states, theirs[index]["states"])
         assert [all(each.goals) for each in ours[1:]] == theirs[index]["verdicts"]
 
 

@@ -11,15 +11,13 @@ LIBRARY = next(Path(mujoco.__file__).parent.glob("libmujoco*"))
 llvmlite.binding.load_library_permanently(str(LIBRARY))
 
 _POINTER = types.uintp
+_STAGE = types.void(_POINTER, _POINTER)  # takes a model and its data
 
-mj_step1 = types.ExternalFunction("mj_step1", types.void(_POINTER, _POINTER))
-mj_step2 = types.ExternalFunction("mj_step2", types.void(_POINTER, _POINTER))
+mj_step1 = types.ExternalFunction("mj_step1", _STAGE)
+mj_step2 = types.ExternalFunction("mj_step2", _STAGE)
+mj_fwd_actuation = types.ExternalFunction("mj_fwdActuation", _STAGE)
+mj_fwd_acceleration = types.ExternalFunction("mj_fwdAcceleration", _STAGE)
+mj_fwd_constraint = types.ExternalFunction("mj_fwdConstraint", _STAGE)
 mj_jac_site = types.ExternalFunction(
     "mj_jacSite", types.void(_POINTER, _POINTER, _POINTER, _POINTER, types.intc)
-)
-chol_factor = types.ExternalFunction(
-    "mju_cholFactor", types.intc(_POINTER, types.intc, types.float64)
-)
-chol_solve = types.ExternalFunction(
-    "mju_cholSolve", types.void(_POINTER, _POINTER, _POINTER, types.intc)
 )

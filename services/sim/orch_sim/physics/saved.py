@@ -10,7 +10,7 @@ def changing_arrays(model: mujoco.MjModel, data: mujoco.MjData) -> list[np.ndarr
     Fixtures' poses and the colours of sites, such as the stove's burner, live in the model.
     """
     in_model = [model.body_pos, model.body_quat, model.site_rgba]
-    return [data.qpos, data.qvel, data.qacc_warmstart, *in_model]
+    return [data.qpos, data.qvel, data.ctrl, data.qacc_warmstart, *in_model]
 
 
 class SavedState:

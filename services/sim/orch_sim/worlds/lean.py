@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from orch_sim.worlds import libraries
-from orch_sim.worlds.libraries import drawing_from
+from orch_sim import libraries
 
 _TETRAHEDRON = {
     "vertex": "0 0 0  1 0 0  0 1 0  0 0 1",
@@ -49,7 +48,7 @@ def build(kind: Any, *arguments: Any, **options: Any) -> tuple[Any, LeftOut]:
     controller = libraries.robosuite().load_controller_config(default_controller="OSC_POSE")
     options |= {"use_camera_obs": False, "has_offscreen_renderer": False}
     # Some sizes are drawn at random, and every worker must get the same ones.
-    with drawing_from(np.random.RandomState(0)):
+    with libraries.drawing_from(np.random.RandomState(0)):
         env.__init__(*arguments, robots=["Panda"], controller_configs=controller, **options)
     del env._reset_internal
     return env, left_out

@@ -4,22 +4,28 @@ import itertools
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
 
 from orch_common.errors import BadInputError, describe_error
 from orch_common.v1 import sim_pb2
-from orch_sim.worlds import lean, libraries
+from orch_common.values import Vector
+from orch_sim import libraries
+from orch_sim.worlds import lean
 from orch_sim.worlds.layout import SceneReader, Thing
 from orch_sim.worlds.stored_states import read_states
 from orch_sim.worlds.world import World
 
 _PLACEMENT_ATTEMPTS = 20
 
-# Position, quaternion and object, by name.
-Placements = dict[str, tuple[Any, Any, Any]]
+
+class Placements(NamedTuple):
+    """What one reset has drawn."""
+
+    qpos: Vector  # with drawers and knobs set
+    poses: dict[str, tuple[Any, Any, Any]]  # position, quaternion and object, by name
 
 
 class LiberoWorld(World):
@@ -57,6 +63,7 @@ class LiberoWorld(World):
             self._place(self._scene(index, seed))
             self.data.qpos[:] = self._stored[index, 1 : 1 + self.model.nq]
             self.data.qvel[:] = self._stored[index, 1 + self.model.nq :]
+            mujoco.mj_forward(self.model, self.data)
 
     def _scene(self, index: int, seed: int) -> Placements:
         """Stored states leave out the fixtures, which stock places at random on every reset."""
@@ -99,15 +106,20 @@ class LiberoWorld(World):
         mujoco.mj_kinematics(self.model, self.data)
         placed = env.placement_initializer.sample()
         placed = env.conditional_placement_initializer.sample(env.sim, placed)
-        return dict(env.conditional_placement_on_objects_initializer.sample(placed))
+        placed = env.conditional_placement_on_objects_initializer.sample(placed)
+        return Placements(self.data.qpos.copy(), placed)
 
     def _place(self, placements: Placements) -> None:
-        for position, quaternion, thing in placements.values():
+        self.data.qpos[:] = placements.qpos
+        for position, quaternion, thing in placements.poses.values():
             if thing.name in self.env.fixtures_dict:
                 body = self.model.body(thing.root_body)
                 body.pos[:], body.quat[:] = position, quaternion
             else:
                 self.data.joint(thing.joints[-1]).qpos[:] = [*position, *quaternion]
+        # Stock solves this state too, and its answer is the solver's first guess at the next.
+        with self.without(mujoco.mjtDisableBit.mjDSBL_WARMSTART):
+            mujoco.mj_forward(self.model, self.data)
 
 
 def _build(bddl: Path) -> tuple[Any, lean.LeftOut]:

@@ -7,7 +7,8 @@ import mujoco
 import numpy as np
 
 from orch_common.v1 import common_pb2, sim_pb2
-from orch_sim.worlds import lean, libraries
+from orch_sim import libraries
+from orch_sim.worlds import lean
 from orch_sim.worlds.layout import SceneReader, Thing
 from orch_sim.worlds.world import World
 
@@ -24,12 +25,11 @@ class _RobosuiteWorld(World):
 
     def _arrange(self, index: int, seed: int) -> None:
         # Until they are placed the objects lie in one heap, whose contacts are slow to solve.
-        self.model.opt.disableflags ^= int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
-        try:
-            with libraries.drawing_from(np.random.RandomState([seed, index])):
-                self._place()
-        finally:
-            self.model.opt.disableflags ^= int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
+        with (
+            self.without(mujoco.mjtDisableBit.mjDSBL_CONTACT),
+            libraries.drawing_from(np.random.RandomState([seed, index])),
+        ):
+            self._place()
 
     def _place(self) -> None:
         while True:

@@ -1,7 +1,8 @@
 """What an episode needs of a task."""
 
+import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import mujoco
@@ -45,6 +46,14 @@ class World(ABC):
         """Back to the state in which it was built."""
         self._built.restore()
         mujoco.mj_resetData(self.model, self.data)
+
+    @contextlib.contextmanager
+    def without(self, feature: mujoco.mjtDisableBit) -> Iterator[None]:
+        self.model.opt.disableflags |= int(feature)
+        try:
+            yield
+        finally:
+            self.model.opt.disableflags &= ~int(feature)
 
     @abstractmethod
     def _arrange(self, index: int, seed: int) -> None: ...

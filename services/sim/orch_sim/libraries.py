@@ -40,7 +40,7 @@ def robosuite() -> Any:
     macros = _run_file("robosuite.macros", package_folder("robosuite") / "macros.py")
     macros.MUJOCO_GPU_RENDERING = False  # or it loads EGL, whatever MUJOCO_GL says
     macros.FILE_LOGGING_LEVEL = None  # or it opens /tmp/robosuite.log, which another user may own
-    macros.ENABLE_NUMBA = False  # what it would compile is never in our loop
+    macros.ENABLE_NUMBA = False  # `physics.control` compiles the few functions that matter
     sys.modules.setdefault(macros.__name__, macros)
     sys.modules.setdefault("robosuite.macros_private", types.ModuleType("macros_private"))
     return importlib.import_module("robosuite")
