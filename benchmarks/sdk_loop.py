@@ -13,7 +13,7 @@ from pathlib import Path
 import orch
 from orch import EvalRunner, Ruleset, Scenario, State, StepOutcome
 
-CASES = ["1 100000", "1 1000000", "100 1000", "1000 1000", "10000 5", "100 1000 custom"]
+CASES = ["1 100000", "1 1000000", "1000 1000", "10000 5", "100 1000 custom"]
 
 
 class Counter:

@@ -54,7 +54,8 @@ def markdown(report: EvalReport) -> str:
     sections = {"Run Metadata": _bullets(about), "Highlights": _bullets(report.highlights)}
     if report.leaderboard.comparisons:
         sections["Verdicts"] = _bullets(
-            " ".join([*remarks(each), *conclusion(each)]) for each in report.leaderboard.comparisons
+            " ".join([*remarks(each), *conclusion(each, each.gate())])
+            for each in report.leaderboard.comparisons
         )
     sections |= {table.title: _table(table) for table in _tables(report)}
     parts = (f"## {title}\n\n{text}" for title, text in sections.items())
