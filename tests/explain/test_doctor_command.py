@@ -92,7 +92,7 @@ def test_an_object_that_settles_elsewhere_is_named(monkeypatch):
 def test_the_dark_floor_of_mujoco_337_is_caught(tmp_path):
     service, say = support.ROOT / "services" / "sim", Progress().say
     newer = environment(support.ROOT / "tests" / "envs" / "mujoco337", say).parents[1]
-    variables = service_variables(service) | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    variables = service_variables(service)
     variables["PYTHONPATH"] += os.pathsep + str(next(newer.glob("lib/*/site-packages")))
     address = f"unix:{tmp_path}/socket"
     command = [environment(service, say), "-m", "orch_sim", "--listen", address, "--lifeline"]

@@ -8,8 +8,6 @@ from orch_common.errors import SetupError, describe_error
 from orch_common.values import Vector
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
-_MAX_TOKENS = 128
-_BATCH = 64
 
 
 class Embedder:
@@ -19,24 +17,23 @@ class Embedder:
             from tokenizers import Tokenizer
         except ImportError:
             raise SetupError("Clustering needs: pip install 'vla-orch[cluster]'") from None
-        self._tokenizer = Tokenizer.from_file(_fetch("tokenizer.json"))
-        self._tokenizer.enable_padding()
-        self._tokenizer.enable_truncation(_MAX_TOKENS)
+        # The file sets the truncation, and pads every sentence to that length for no gain.
+        tokenizer = Tokenizer.from_file(_fetch("tokenizer.json"))
+        tokenizer.padding = None
+        self._tokenizer = tokenizer.compile()
         self._model = InferenceSession(
             _fetch("onnx/model.onnx"), providers=["CPUExecutionProvider"]
         )
 
     def embed(self, sentences: Sequence[str]) -> Vector:
-        starts = range(0, len(sentences), _BATCH)
-        return np.concatenate([self._batch(sentences[at : at + _BATCH]) for at in starts])
-
-    def _batch(self, sentences: Sequence[str]) -> Vector:
-        encoded = self._tokenizer.encode_batch(sentences)
-        ids = np.array([each.ids for each in encoded], np.int64)
-        mask = np.array([each.attention_mask for each in encoded], np.int64)
-        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-        sums = (self._model.run(None, inputs)[0] * mask[..., None]).sum(axis=1)
+        sums = np.array([self._token_vectors(sentence).sum(axis=0) for sentence in sentences])
         vectors: Vector = sums / np.linalg.norm(sums, axis=1, keepdims=True)
+        return vectors
+
+    def _token_vectors(self, sentence: str) -> Vector:
+        ids = np.array([self._tokenizer.encode(sentence).ids], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        vectors: Vector = self._model.run(None, inputs)[0][0]
         return vectors
 
 

@@ -29,7 +29,9 @@ class Labeller:
         self._kind = manifest.kind
         self._conventions = Conventions.of_sim(manifest.sim_description())
         tasks = manifest.plan.tasks if manifest.plan else ()
-        self._max_steps = {(task.suite, task.task_id): task.max_steps for task in tasks}
+        self._max_steps: dict[object, int] = {
+            (task.suite, task.task_id): task.max_steps for task in tasks
+        }
 
     def conventions(self, row: Row) -> Conventions:
         return Conventions.of_dataset(row) if self._kind == "dataset" else self._conventions

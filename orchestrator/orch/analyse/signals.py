@@ -53,7 +53,7 @@ class Conventions:
 
     @classmethod
     def of_dataset(cls, row: Mapping[str, Any]) -> Self:
-        gripper = next(iter(row.get("grippers") or ()), {})
+        gripper: Mapping[str, Any] = next(iter(row.get("grippers") or ()), {})
         return cls(
             control_hz=row.get("control_hz") or _ASSUMED_HZ,
             panda_state=row.get("state_names") == list(panda.STATE.names),

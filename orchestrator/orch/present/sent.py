@@ -43,7 +43,9 @@ def write_sent_frames(
         for camera, image in sorted(images.items()):
             path = folder / f"{step:04d}_{file_name(camera)}.png"
             _save(image, path)
-            yield SentFrame(step, camera, path, checksums[step].get(camera) in _checksums(image))
+            yield SentFrame(
+                step, camera, path, checksums[step].get(camera, -1) in _checksums(image)
+            )
 
 
 def file_name(text: str) -> str:

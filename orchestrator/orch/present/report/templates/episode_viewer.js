@@ -3,6 +3,7 @@ const EVENT_TONES = {
   drop: "bad", slip: "bad", miss: "bad", collision: "bad", goal_undone: "bad",
   stall: "warn", re_grasp: "warn", goal_met: "good",
 };
+const MAIN_EVENTS = ["grasp", "lift", "drop", "re_grasp"];
 const PLOT = { width: 440, left: 38, right: 432, top: 48, bottom: 168, labelRows: 3 };
 
 function outcomeBadge(episode) {
@@ -90,14 +91,17 @@ function timeline({ sketch, events, steps }, seek) {
   };
 }
 
-// Each label takes the lowest row with room for it. One that finds none keeps only its line.
+// Each label, the main ones first, takes the lowest row with room for it.
+// One that finds none keeps only its line.
 function eventMarks(events, x) {
-  const taken = Array(PLOT.labelRows).fill(0);
-  return events.map(([step, kind]) => {
+  const rows = Array.from({ length: PLOT.labelRows }, () => []);
+  const rank = ([, kind]) => (MAIN_EVENTS.includes(kind) ? 0 : 1);
+  return [...events].sort((a, b) => rank(a) - rank(b)).map(([step, kind]) => {
     const text = kind.replace("re_", "re-").replace("_", " "), size = 6.4 * text.length;
     const start = Math.min(Math.max(x(step) - size / 2, PLOT.left), PLOT.width - size);
-    const row = taken.findIndex((end) => end <= start), baseline = PLOT.top - 10 - 13 * row;
-    if (row >= 0) taken[row] = start + size + 4;
+    const row = rows.findIndex((taken) => taken.every(([from, to]) => to <= start || from >= start + size));
+    const baseline = PLOT.top - 10 - 13 * row;
+    rows[row]?.push([start - 4, start + size + 4]);
     return shape("g", { class: EVENT_TONES[kind] },
       shape("line", { class: "event", x1: x(step), x2: x(step), y1: row < 0 ? PLOT.top : baseline + 3, y2: PLOT.bottom }),
       row >= 0 && shape("text", { class: "label", x: start + size / 2, y: baseline, "text-anchor": "middle" }, text));
