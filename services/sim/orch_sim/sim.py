@@ -127,5 +127,7 @@ def _no_images(sim_state: Vector) -> Mapping[str, Image]:
 def _disable_asset_cache() -> None:
     """MuJoCo would keep up to 500 MB of meshes that `drawing.library` already holds."""
     library = ctypes.CDLL(str(native.LIBRARY))
+    if not hasattr(library, "mj_globalCache"):  # a later MuJoCo, which `orch doctor` must probe
+        return
     library.mj_globalCache.restype = ctypes.c_void_p
     library.mj_setCacheSize(ctypes.c_void_p(library.mj_globalCache()), ctypes.c_size_t(0))
