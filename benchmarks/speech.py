@@ -85,19 +85,19 @@ def recognition(model: str, every: int) -> None:
 
 def reuse(model: str, tasks: str, episodes: int) -> None:
     settings = {"suite": "libero_goal", "tasks": tasks, "episodes": episodes, "workers": 1}
-    speech = [f"additive_noise:snr_db={db}" for db in (20, 10, 5, 0, -5)]
+    speech = [f"additive_noise:snr_db={db}" for db in (10, 5, 0, -5)]
+    settings |= {"speech": speech, "asr": model}
+    with tempfile.TemporaryDirectory() as out:  # fills the caches for both
+        orch.sweep(orch.Progress(), max_steps=1, out=out, **settings)
     results = []
-    # The first fills the caches, so that the other two differ in nothing but reuse.
-    for name, reusing in (("first run", True), ("reuse", True), ("no reuse", False)):
+    for reusing in (True, False):
         with tempfile.TemporaryDirectory() as out:
             began = time.perf_counter()
-            orch.sweep(
-                orch.Progress(), speech=speech, asr=model, reuse=reusing, out=out, **settings
-            )
+            orch.sweep(orch.Progress(), reuse=reusing, out=out, **settings)
             seconds, run = time.perf_counter() - began, orch.Run(out)
             results.append([contents(run.episodes()), contents(run.steps())])
-            print(f"{name}: {seconds:.1f} s, {orch.analyse_speech(out).reuse}")
-    print("Every row and step is equal:", results[1] == results[2])
+            print(f"reuse={reusing}: {seconds:.1f} s, {orch.analyse_speech(out).reuse}")
+    print("Every row and step is equal:", results[0] == results[1])
 
 
 def contents(table: pa.Table) -> pa.Table:

@@ -116,6 +116,7 @@ def test_a_replaced_recording_stops_a_resume(recorded, tmp_path):
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.replace(",", ";"),
+        lambda text: text.replace("north,please", "North.,please"),
         lambda text: text.replace(",", "\t"),
         lambda text: text.replace(",", " , ").replace("file", "File"),
         lambda text: "Our recordings\n\n" + text.replace("\n", "\n,,,,\n"),

@@ -52,7 +52,10 @@ class Person:
 
 def read_people(sheet: Path) -> list[Person]:
     rows: dict[str, list[Row]] = {}
+    # "Scottish" and "scottish" are one group.
+    spellings: dict[tuple[str, ...], str] = {(): ""}
     for row in read_sheet(sheet, ["file", "instruction", "speaker"], ["accent", "text"]):
+        row["accent"] = spellings.setdefault(words(row["accent"]), row["accent"])
         rows.setdefault(row["speaker"], []).append(row)
     if not rows:
         raise BadInputError(f"{sheet} lists no recordings.")
