@@ -8,7 +8,7 @@ from orch.analyse.rates import EARLY_STOPPING
 from orch.analyse.stopping import EarlyStop
 from orch.api.instructions import Instructions
 from orch.api.players import Player
-from orch.plan.episodes import CONTROLS, Episode, Plan, blinded
+from orch.plan.episodes import TRUE_TEXT, Episode, Plan, blinded
 from orch.progress import Progress
 from orch.store.reader import Run
 from orch.store.videos import keep_videos
@@ -61,7 +61,7 @@ def _play(
             keep_videos(played, writer)
             for episode in instructions.results(played):
                 writer.add(episode)
-                if episode.row["condition"] not in CONTROLS:
+                if episode.row["condition"] == TRUE_TEXT:  # misheard, a sound policy may hold still
                     watch.see(episode.row)
                 if stop:
                     stop.observe(episode.row)
