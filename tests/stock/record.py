@@ -4,6 +4,7 @@ The process is its own because stock LIBERO and the simulator set up robosuite d
 """
 
 import functools
+import gc
 import pickle
 import sys
 from pathlib import Path
@@ -29,9 +30,10 @@ def skip_episodes(task, count):
 
     if count:
         compile_once(task.env.env.model.get_xml())
-    with mock.patch.object(MjSim, "from_xml_string", fresh_sim):
+    with mock.patch.object(MjSim, "from_xml_string", fresh_sim), mock.patch("gc.collect"):
         for _ in range(count):
             task.env.reset()
+            gc.collect(1)
 
 
 def compiled(compile_xml, xml):

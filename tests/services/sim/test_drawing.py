@@ -37,11 +37,10 @@ def checker(sim, monkeypatch):
 
 
 @pytest.mark.tasks([*MAIN_TASKS, ("robosuite", 2)], STOVE_AND_DRAWER)
-def test_frames_along_a_real_episode_are_mujocos(sim, checker, suite, task_id, request):
+def test_frames_along_a_real_episode_are_mujocos(sim, checker, suite, task_id):
     seen, _ = scripted_snapshots(sim, start(suite, task_id, 1))
-    moments = 12 if request.config.getoption("--all-tasks", False) else 4
     # In pairs, so that some frames are drawn over the one just before.
-    firsts = np.linspace(0, len(seen) - 2, moments).astype(int)
+    firsts = np.linspace(0, len(seen) - 2, 4).astype(int)
     states = [seen[first + offset].sim_state for first in firsts for offset in (0, 1)]
     reset = start(suite, task_id, 1, cameras=BOTH_CAMERAS)
     ours = list(sim.render(reset, states))

@@ -49,9 +49,9 @@ class Checker:
 
 
 def _samples_as_assumed() -> bool:
-    """Culling was made for llvmpipe. A GPU has other rules, and no need of it."""
+    """Culling was made for this MuJoCo on llvmpipe. A GPU has other rules, and no need of it."""
     gl = open_gl()
-    if not renderer_name().startswith("llvmpipe"):
+    if not renderer_name().startswith("llvmpipe") or mujoco.mj_versionString() != "3.2.3":
         return False
     count = gl.glGetIntegerv(gl.GL_SAMPLES)
     points = [tuple(gl.glGetMultisamplefv(gl.GL_SAMPLE_POSITION, each)) for each in range(count)]

@@ -32,6 +32,7 @@ class LiberoWorld(World):
     def __init__(self, bddl: Path, stored_states: Path | None) -> None:
         super().__init__(*_build(bddl))
         env, self._bddl = self.env, bddl
+        self._answer_when_built = self.data.qacc_warmstart.copy()
         self._stored = None if stored_states is None else read_states(stored_states)
         if self._stored is not None and self._stored.shape[1] != 1 + self.model.nq + self.model.nv:
             raise BadInputError(f"The states in {stored_states} are not of the scene in {bddl}.")
@@ -117,9 +118,9 @@ class LiberoWorld(World):
                 body.pos[:], body.quat[:] = position, quaternion
             else:
                 self.data.joint(thing.joints[-1]).qpos[:] = [*position, *quaternion]
-        # Stock solves this state too, and its answer is the solver's first guess at the next.
-        with self.without(mujoco.mjtDisableBit.mjDSBL_WARMSTART):
-            mujoco.mj_forward(self.model, self.data)
+        # Stock solves this state too. Each answer is the solver's first guess at the next.
+        self.data.qacc_warmstart[:] = self._answer_when_built
+        mujoco.mj_forward(self.model, self.data)
 
 
 def _build(bddl: Path) -> tuple[Any, lean.LeftOut]:
