@@ -13,7 +13,6 @@ import torch
 import transformers
 from lerobot.configs import FeatureType, PolicyFeature, PreTrainedConfig
 from lerobot.policies import get_policy_class, make_policy_config, make_pre_post_processors
-from tokenizers import pre_tokenizers
 
 SPECIAL = ("im_start", "im_end", "vision_start", "vision_end", "image_pad", "video_pad")
 CHAT_TEMPLATE = (
@@ -79,7 +78,8 @@ def _statistics(config: PreTrainedConfig) -> dict[str, dict[str, torch.Tensor]]:
 
 
 def byte_tokenizer(**settings: Any) -> transformers.Qwen2Tokenizer:
-    symbols = sorted(pre_tokenizers.ByteLevel.alphabet())
+    # The printable characters that byte-level BPE uses for the 256 bytes.
+    symbols = map(chr, [*range(33, 127), *range(161, 173), *range(174, 324)])
     vocabulary = {symbol: index for index, symbol in enumerate(symbols)}
     return transformers.Qwen2Tokenizer(vocab=vocabulary, merges=[], **settings)
 
