@@ -30,7 +30,7 @@ lint: $(DEV_INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports --no-cache
+	PYTHONPATH=$$(printf '%s:' services/*) $(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/buf lint protos
 	rm -rf .venv/stubs && scripts/stubs.sh .venv/stubs
 	diff -r -x __pycache__ .venv/stubs services/common/orch_common/v1

@@ -69,7 +69,8 @@ class ClusterPlayer(Player):
         self, episodes: Sequence[Episode], manifest: Manifest, in_order: bool
     ) -> Generator[StoredEpisode, None, None]:
         shared = ray.put(self._job), ray.put(manifest)
-        play, running = self._remote(_play), []
+        play = self._remote(_play)
+        running: list[Any] = []
         size = max(min(_MAX_BATCH, len(episodes) // self._window()), 1)
         by_suite = any(each.one_suite_at_a_time for each in self.policies.values())
         try:
