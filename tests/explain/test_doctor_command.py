@@ -1,7 +1,7 @@
 import json
 import os
+import pickle
 import subprocess
-import sys
 
 import pytest
 
@@ -9,10 +9,11 @@ from orch.doctor import machine, probes
 from orch.doctor.simulator import check_simulator
 from orch.launch.environments import environment, service_variables
 from orch.progress import Progress
+from orch_common.values import Image
 from tests import support
 from tests.explain.tabletop import Tabletop
 
-# The sim service falls back on nothing when the backend that it is told to use is missing.
+# EGL then finds no driver, as on a machine without Mesa.
 NO_OPENGL = {"MUJOCO_GL": "egl", "__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent.json"}
 
 
@@ -57,15 +58,15 @@ def test_a_cache_that_cannot_be_written_is_a_problem(monkeypatch, tmp_path):
 
 
 class Standard(Tabletop):
-    """It claims the suite that the reference is for."""
+    """It claims a suite that has a reference."""
 
-    def __init__(self, physical):
+    def __init__(self, suite="robosuite", physical=False):
         super().__init__()
-        self.physical, self.resets = physical, 0
+        self.suite, self.physical, self.resets = suite, physical, 0
 
     def describe(self):
         description = super().describe()
-        description.suites[0].name, description.physical = "robosuite", self.physical
+        description.suites[0].name, description.physical = self.suite, self.physical
         return description
 
     def reset(self, reset):
@@ -83,23 +84,30 @@ def test_an_object_that_settles_elsewhere_is_named(monkeypatch):
     probe = probes.Probe(suite="robosuite", task_id=0, positions={"bowl": [0.1, -0.15, 0.93]})
     reference = probes.Reference(mujoco="3.2.3", probes=[probe])
     monkeypatch.setattr("orch.doctor.simulator.reference", lambda: reference)
-    poses = next(each for each in check_simulator(Standard(False), True) if each.name == "poses")
+    poses = next(each for each in check_simulator(Standard(), True) if each.name == "poses")
     assert poses.finding == "In robosuite task 0, bowl settles 30 mm from where it should."
+
+
+def stock_frame_on_mujoco_337(folder):
+    """The start of libero_object task 0, drawn by LIBERO's own environment."""
+    service, say = support.ROOT / "services" / "sim", Progress().say
+    newer = environment(support.ROOT / "tests" / "envs" / "mujoco337", say).parents[1]
+    variables = service_variables(service)
+    for path in (support.ROOT, *newer.glob("lib/*/site-packages")):
+        variables["PYTHONPATH"] += f"{os.pathsep}{path}"
+    still = {"episodes": [0], "actions": [[0] * 6 + [-1]], "frames_at": [1]}
+    (folder / "in").write_bytes(pickle.dumps({"suite": "libero_object", "task_id": 0, **still}))
+    command = [environment(service, say), "-m", "tests.stock.record", "in", "out"]
+    subprocess.run(command, env=variables, cwd=folder, stdin=subprocess.DEVNULL, check=True)
+    return pickle.loads((folder / "out").read_bytes())[0]["frames"][1]["agentview"]
 
 
 @pytest.mark.heavy
 @pytest.mark.opengl
 def test_the_dark_floor_of_mujoco_337_is_caught(tmp_path):
-    service, say = support.ROOT / "services" / "sim", Progress().say
-    newer = environment(support.ROOT / "tests" / "envs" / "mujoco337", say).parents[1]
-    variables = service_variables(service)
-    variables["PYTHONPATH"] += os.pathsep + str(next(newer.glob("lib/*/site-packages")))
-    address = f"unix:{tmp_path}/socket"
-    command = [environment(service, say), "-m", "orch_sim", "--listen", address, "--lifeline"]
-    command += ["--option", "workers=1"]
-    with subprocess.Popen(command, env=variables, stdin=subprocess.PIPE, stdout=sys.stderr) as sim:
-        support.wait_until(lambda: (tmp_path / "socket").exists() or sim.poll() is not None)
-        checks = doctor("--sim", address, status=1)
-    assert checks["mujoco"]["finding"] == "3.3.7, but the standard is 3.2.3."
-    assert "libero_object task 0 is darker than it should be" in checks["frames"]["finding"]
-    assert "MuJoCo 3.2.3" in checks["frames"]["fix"]
+    sim, frame = Standard("libero_object"), stock_frame_on_mujoco_337(tmp_path)
+    sim.draw = lambda cameras, _: {camera.name: Image.of(frame) for camera in cameras}
+    frames = next(each for each in check_simulator(sim, True) if each.name == "frames")
+    assert frames.status == "problem"
+    assert "libero_object task 0 is darker than it should be" in frames.finding
+    assert "MuJoCo 3.2.3" in frames.fix
