@@ -3,7 +3,7 @@
 import math
 import time
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,7 +14,7 @@ from orch.plan.episodes import Episode, Protocol
 from orch.run.rollout import Rollout, logged
 from orch_common.errors import FaultError, OrchError, describe_error
 from orch_common.interfaces import Policy, PolicyEpisode, Sim, SimEpisode
-from orch_common.records import Observation, Started
+from orch_common.records import Chunk, Observation, Started
 from orch_common.v1 import policy_pb2, sim_pb2
 from orch_common.values import Value, as_vector
 from orch_common.wire import check_chunk_length
@@ -39,7 +39,7 @@ class Loop:
             rollout.started = world.started
             start = self._start(episode, world.started)
             with closing(ask("policy", self._policy.start, start)) as actor:
-                ask("log", self._act_until_done, actor, world, rollout)
+                self._act_until_done(actor, world, rollout)
             rollout.finished = ask("simulator", world.finish)
 
     def _act_until_done(self, actor: PolicyEpisode, world: SimEpisode, rollout: Rollout) -> None:
@@ -49,21 +49,21 @@ class Loop:
             asked = time.perf_counter()
             chunk = ask("policy", actor.act, shown)
             thinking_s = time.perf_counter() - asked
-            actions = self._checked(chunk.actions)[:steps_left]
-            copies = [logged(action) for action in actions]
+            actions = ask("policy", self._checked, chunk)[:steps_left]
+            copies = [ask("log", logged, action) for action in actions]
             sent = time.perf_counter()
             transitions = ask("simulator", world.step, actions, self._delay_s(thinking_s))
             stepping_s = time.perf_counter() - sent
-            rollout.record(
-                copies[0], transitions[0], chunk.debug, 1e3 * thinking_s, 1e3 * stepping_s
-            )
+            timings_ms = 1e3 * thinking_s, 1e3 * stepping_s
+            ask("log", rollout.record, copies[0], transitions[0], chunk.debug, *timings_ms)
             for number in range(1, len(transitions)):
-                rollout.record(copies[number], transitions[number])
+                ask("log", rollout.record, copies[number], transitions[number])
             if transitions[-1].done:
                 return
             seen = transitions[-1].snapshot.observation
 
-    def _checked(self, actions: Sequence[Value]) -> list[Value]:
+    def _checked(self, chunk: Chunk) -> list[Value]:
+        actions = chunk.actions
         check_chunk_length(len(actions))
         if self._action_size:
             return [as_vector(action, self._action_size, "policy's action") for action in actions]
