@@ -129,6 +129,9 @@ def exit_on_error() -> Iterator[None]:
     except OrchError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+    except PermissionError as error:  # common in a container, which is another user
+        print(f"error: {error}. This server runs as user {os.getuid()}.", file=sys.stderr)
+        sys.exit(2)
 
 
 def _die_with_stdin() -> None:
