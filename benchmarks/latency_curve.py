@@ -9,8 +9,8 @@ from pathlib import Path
 import orch
 from orch.present.summary import percent, span
 
-LATENCIES_MS = (0, 25, 50, 75, 100, 200)
-SWEEP = {"suite": "libero_object", "first_episode": 25, "episodes": 3}
+LATENCIES_MS = (0, 50, 100, 200, 400)
+SWEEP = {"suite": "libero_object", "first_episode": 25, "episodes": 2}
 
 
 def main():

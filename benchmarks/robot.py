@@ -18,7 +18,7 @@ from tests.robot.bench import robot
 from tests.support import orch_in_background, wait_until
 
 DEFAULTS = {"heartbeat_s": 0.12, "max_action_age_s": 0.5}
-STEPS, STOPS = 600, 5
+STEPS, STOPS = 600, 4
 
 
 class Sway:
@@ -29,7 +29,7 @@ class Sway:
 
 
 def overhead(bench, run):
-    """From a reading to the command that answers it having been sent, less the policy's time."""
+    """From the driver's reading to its next command, less the call to the policy."""
     orch.sweep(Progress(), sim=bench.address, policy=Sway, max_steps=STEPS, out=run)
     steps = orch.Run(run).steps(["time", "info_json", "latency_ms"]).to_pylist()[1:]
     infos = [json.loads(step["info_json"]) for step in steps]

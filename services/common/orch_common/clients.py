@@ -156,9 +156,9 @@ class _RemotePolicyEpisode(PolicyEpisode):
             on_error.pop_all()
 
     def act(self, observation: Observation) -> Chunk:
-        message = wire.encode_observation(observation, self._compress)
-        response = self._stream.ask(policy_pb2.ActRequest(observation=message), "chunk")
-        return wire.decode_chunk(response.chunk)
+        request = policy_pb2.ActRequest()
+        wire.fill_observation(request.observation, observation, self._compress)
+        return wire.decode_chunk(self._stream.ask(request, "chunk").chunk)
 
     def close(self) -> None:
         self._stream.close()

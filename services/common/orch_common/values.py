@@ -99,10 +99,15 @@ def decode(message: common_pb2.Value) -> Value:
 
 
 def encode_image(image: Image) -> common_pb2.Image:
-    compression = common_pb2.COMPRESSION_ZSTD if image.compressed else None
-    return common_pb2.Image(
-        height=image.height, width=image.width, data=image.data, compression=compression
-    )
+    message = common_pb2.Image()
+    fill_image(message, image)
+    return message
+
+
+def fill_image(message: common_pb2.Image, image: Image) -> None:
+    message.height, message.width, message.data = image.height, image.width, image.data
+    if image.compressed:
+        message.compression = common_pb2.COMPRESSION_ZSTD
 
 
 def decode_image(message: common_pb2.Image) -> Image:

@@ -13,14 +13,22 @@ from orch_common.values import Image, Value
 
 
 def encode_observation(observation: Observation, compress: bool = False) -> common_pb2.Observation:
-    named = {
-        camera: values.encode(image.compress() if compress else image)
-        for camera, image in observation.images.items()
-    }
+    message = common_pb2.Observation()
+    fill_observation(message, observation, compress)
+    return message
+
+
+def fill_observation(
+    message: common_pb2.Observation, observation: Observation, compress: bool
+) -> None:
+    """In place, because protobuf copies the pixels each time that one message is put in another."""
+    message.SetInParent()
+    for camera, image in observation.images.items():
+        values.fill_image(message.values[camera].image, image.compress() if compress else image)
     if observation.state is not None:
-        named["state"] = values.encode(observation.state)
-    scene = None if observation.scene is None else _encode_scene(observation.scene)
-    return common_pb2.Observation(values=named, scene=scene)
+        message.values["state"].CopyFrom(values.encode(observation.state))
+    if observation.scene is not None:
+        message.scene.CopyFrom(_encode_scene(observation.scene))
 
 
 def decode_observation(message: common_pb2.Observation) -> Observation:

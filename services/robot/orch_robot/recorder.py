@@ -23,14 +23,20 @@ class Recorder:
         self.folder = folder
         self._films: dict[str, _Film] = {}
         self._encoder = ThreadPoolExecutor(1)
+        self._waiting: list[tuple[Mapping[str, Pixels], float]] = []
         self._jobs: list[Future[None]] = []
 
     def add(self, images: Mapping[str, Pixels], time_s: float) -> None:
-        copies = {camera: pixels.copy() for camera, pixels in images.items()}
-        self._jobs.append(self._encoder.submit(self._encode, copies, time_s))
+        self._waiting.append(({camera: pixels.copy() for camera, pixels in images.items()}, time_s))
+
+    def catch_up(self) -> None:
+        """Encode what was added. Call it once the action is out, so as not to delay that."""
+        self._jobs += [self._encoder.submit(self._encode, *each) for each in self._waiting]
+        self._waiting.clear()
 
     def close(self) -> dict[str, Path]:
         """The file of each camera."""
+        self.catch_up()
         self._encoder.shutdown()
         films, self._films = self._films, {}
         for film in films.values():

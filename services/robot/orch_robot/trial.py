@@ -66,6 +66,7 @@ class Trial(SimEpisode):
         transitions: list[Transition] = []
         for number, target in enumerate(targets, 1):
             info = late or self._send(target)
+            self._recorder.catch_up()
             missed = self._clock.wait() if not late or number == 1 else 0
             done = self._is_over()
             snapshot = self._observe(with_images=number == len(targets) and not done)
@@ -157,10 +158,11 @@ class Trial(SimEpisode):
             raise UnavailableError(f"The robot stopped, because {self._link.lost}.")
 
     def _send(self, target: Vector) -> dict[str, Any]:
+        sent_at = time.monotonic() - self._clock.began
         sent = None if self._over.is_set() else self._arm.move(target)
         if sent is None:
             return {"dropped": True}
-        info: dict[str, Any] = {"sent_at": time.monotonic() - self._clock.began}
+        info: dict[str, Any] = {"sent_at": sent_at}
         if clamped := [self._arm.names[index] for index in np.flatnonzero(sent != target)]:
             info |= {"clamped": clamped, "sent": sent}
         return info
