@@ -29,12 +29,11 @@ class Endpoint:
 
     def __init__(self, name: str, connection: Connection, process: LocalService | None) -> None:
         self.name, self._connection, self._process = name, connection, process
-        self._answered = False
+        self._answered = self._may_revive = False
 
     def wait(self, progress: Progress) -> None:
         """Until the server is ready. It may load for as long as it likes, but not stay away."""
-        if self._process is not None and self._answered:
-            self._process.revive()
+        self._may_revive = self._answered
         patience_s = _COMEBACK_S if self._answered else _FIRST_CONTACT_S
         began = seen = time.monotonic()
         announced = False
@@ -60,7 +59,11 @@ class Endpoint:
 
     def _is_starting(self, progress: Progress) -> bool:
         if self._process is not None:
-            self._process.require_running()
+            # Once only: one that dies again while it loads would do so for ever.
+            if self._may_revive and self._process.revive():
+                self._may_revive = False
+            if not self._may_revive:
+                self._process.require_running()
             return True
         if (container := self._container()) is None:
             return False

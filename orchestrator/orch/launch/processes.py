@@ -76,12 +76,15 @@ class LocalService:
         status = self._process.returncode
         raise SetupError(reason if refused else f"{self._name} exited with status {status}:\n{log}")
 
-    def revive(self) -> None:
+    def revive(self) -> bool:
+        """Whether it had ended. It is started again, unless it was closed."""
         with self._lock:
-            if not self._closed and self._process.poll() is not None:
+            ended = self._process.poll() is not None
+            if ended and not self._closed:
                 self._progress.say(f"{self._name} died; starting it again.")
                 self._kill()
                 self._spawn()
+            return ended
 
     def _kill(self) -> None:
         assert self._process.stdin is not None
