@@ -62,8 +62,9 @@ class Endpoint:
             # Once only: one that dies again while it loads would do so for ever.
             if self._may_revive and self._process.revive():
                 self._may_revive = False
-            if not self._may_revive:
-                self._process.require_running()
+            if self._may_revive:  # it has answered before, and now hangs or is slow to die
+                return False
+            self._process.require_running()
             return True
         if (container := self._container()) is None:
             return False
