@@ -3,6 +3,7 @@ import pytest
 
 import orch
 from orch.analyse.harness import ADVICE, Fault
+from orch.analyse.labels import Labeller
 from orch.progress import Progress
 from tests.explain.injection import CAMERA, BrokenCamera
 from tests.explain.tabletop import PLACES, TOP, Moves, Player, Tabletop, placing
@@ -59,6 +60,15 @@ def test_a_start_that_is_solved_or_still_falling_is_flagged(play, monkeypatch, s
     moves = placing()
     monkeypatch.setitem(PLACES, "bowl", start)
     assert play(moves)["harness_faults"] == ["bad_start"]
+
+
+def test_doing_nothing_on_a_misheard_instruction_is_no_fault(play, tmp_path):
+    assert play(Moves().act([0, 0, 0], 1))["harness_faults"] == ["near_zero_actions"]
+    run = orch.Run(tmp_path / "run")
+    [episode] = run.each_episode()
+    episode.row["condition"] = "blank"
+    Labeller(run.manifest).label(episode)
+    assert episode.row["harness_faults"] == []
 
 
 def warnings(out, *moves):

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any, TypeVar
 
 from orch.analyse.causes import MEANINGS, Cause
-from orch.analyse.harness import ADVICE, is_systematic
+from orch.analyse.harness import ADVICE, has_true_text, is_systematic
 from orch.analyse.labels import Row
 from orch_common.values import jsonable
 
@@ -109,7 +109,7 @@ class Explanation:
 
 def explain_rows(rows: Sequence[Row]) -> Explanation:
     by_score = grouped(rows, lambda row: (row["policy"], row["condition"], row["suite"]))
-    by_policy = grouped(rows, lambda row: row["policy"])
+    by_policy = grouped(filter(has_true_text, rows), lambda row: row["policy"])
     return Explanation(
         [_breakdown(members) for members in by_score.values()],
         [fault for members in by_policy.values() for fault in _faults(members)],

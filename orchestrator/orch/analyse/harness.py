@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from orch.analyse.scene import Scene
 from orch.analyse.signals import Mask, Signals, as_array, first, lengths, spans
 from orch.analyse.story import Story
+from orch.plan.episodes import TRUE_TEXT
 from orch_common.values import Vector
 
 _FEWEST_STEPS = 10
@@ -57,13 +58,18 @@ _OF_THE_WORLD = (Fault.BLANK_FRAMES, Fault.FROZEN_FRAMES, Fault.BAD_START)
 
 def harness_faults(story: Story) -> list[Fault]:
     faults = list(_frame_faults(story.signals))
+    telling = story.signals.last >= _FEWEST_STEPS and has_true_text(story.signals.row)
     # A hand that never gets where it means to go says nothing about its gripper.
-    long_enough = story.signals.last >= _FEWEST_STEPS
-    if long_enough and (fault := _scale_fault(story.signals) or _gripper_fault(story)):
+    if telling and (fault := _scale_fault(story.signals) or _gripper_fault(story)):
         faults.append(fault)
     if _starts_badly(story):
         faults.append(Fault.BAD_START)
     return list(dict.fromkeys(faults))
+
+
+def has_true_text(row: Mapping[str, Any]) -> bool:
+    """Given a blank or misheard instruction, a sound policy may well do nothing."""
+    return row.get("condition") in (TRUE_TEXT, None)
 
 
 def is_systematic(fault: str, flagged: int, episodes: int) -> bool:
