@@ -16,7 +16,7 @@ def rust():
     target = cache_dir() / "cargo"
     variables = os.environ | {"CARGO_TARGET_DIR": str(target)}
     folder = ROOT / "examples/rust_policy"
-    subprocess.run(["cargo", "build", "--locked", "--quiet"], cwd=folder, env=variables, check=True)
+    subprocess.run(["cargo", "build", "--quiet"], cwd=folder, env=variables, check=True)
     with served(target / "debug/grab") as address:
         yield address
 
