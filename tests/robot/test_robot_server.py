@@ -170,11 +170,27 @@ def test_two_policies_are_interleaved_blind_and_paired_by_trial(sweep, tmp_path)
     assert json.loads(compared.stdout)["verdict"] == "better"
 
 
+def test_a_sweep_of_two_policies_on_a_robot_stops_early(sweep):
+    moved = []
+
+    def named(name):
+        return lambda seen: moved.append(name) or [0, 0]
+
+    with robot(max_steps=1) as bench:
+        summary = sweep(bench, {"a": named("a"), "b": named("b")}, episodes=40, stop_early=True)
+        bench.operator.approve_everything(lambda: "s" if moved[-1] == "b" else "f")
+        assert summary.result().manifest.stopped_early["verdict"] == "better"
+    assert len(moved) < 30 and moved.count("a") == moved.count("b")
+
+
 def test_check_passes_and_moves_nothing_unless_told_to():
     with robot() as bench:
         bench.operator.expect("Serving Sim")
         support.orch("check", bench.address)
         assert bench.commands("send") == []
+        bench.operator.approve_everything()
+        support.orch("check", bench.address, "--move")
+        assert bench.commands("send")
 
 
 def test_the_server_does_not_start_without_limits():

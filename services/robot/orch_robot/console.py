@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import TextIO, TypeVar
 
 from orch_common.errors import SetupError, UnavailableError
+from orch_robot.watching import watching
 
 Choice = TypeVar("Choice")
 
@@ -52,23 +53,17 @@ class Console:
     @contextmanager
     def watching_keys(self, pressed: Callable[[bytes], None]) -> Iterator[None]:
         """Reports keys as they are pressed, and a closed terminal as no bytes."""
-        over = threading.Event()
 
-        def watch() -> None:
-            while not over.is_set():
-                if (typed := self._read()) is not None:
-                    pressed(typed)
-                    if not typed:
-                        return
+        def is_open() -> bool:
+            if (typed := self._read()) is not None:
+                pressed(typed)
+            return typed != b""
 
         tty.setcbreak(self._keys, termios.TCSANOW)
-        watcher = threading.Thread(target=watch, daemon=True)
-        watcher.start()
         try:
-            yield
+            with watching(is_open):
+                yield
         finally:
-            over.set()
-            watcher.join()
             self.close()
 
     def close(self) -> None:

@@ -4,11 +4,12 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 
 import grpc
 
 from orch_common.v1 import sim_pb2
+from orch_robot.watching import watching
 
 _CHECK_S = 0.005
 
@@ -45,21 +46,11 @@ class Link:
             return f"no heartbeat came from the orchestrator for {1e3 * self._heartbeat_s:g} ms"
         return None
 
-    @contextmanager
-    def watched(self, stop: Callable[[str], None]) -> Iterator[None]:
-        over = threading.Event()
+    def watched(self, stop: Callable[[str], None]) -> AbstractContextManager[None]:
+        def is_sound() -> bool:
+            if reason := self._trouble():
+                self.lost = reason
+                stop(reason)
+            return reason is None
 
-        def watch() -> None:
-            while not over.wait(_CHECK_S):
-                if reason := self._trouble():
-                    self.lost = reason
-                    stop(reason)
-                    return
-
-        watcher = threading.Thread(target=watch, daemon=True)
-        watcher.start()
-        try:
-            yield
-        finally:
-            over.set()
-            watcher.join()
+        return watching(is_sound, _CHECK_S)
