@@ -1,4 +1,4 @@
-"""Loaded in every environment that runs tests, so it imports nothing of ours."""
+"""Loaded in every environment that runs tests, so its top imports nothing of ours."""
 
 import ctypes.util
 import importlib.util
@@ -24,3 +24,16 @@ def pytest_collection_modifyitems(config, items):
         for item in items:
             if item.get_closest_marker("opengl"):
                 item.add_marker(pytest.mark.skip(reason="no OpenGL; `orch doctor` has the fix"))
+
+
+@pytest.fixture(scope="session")
+def real_rollouts(tmp_path_factory):
+    """One run that replays all 100 recorded episodes, as the policies openvla and vla_jepa."""
+    from tests.support import orch
+
+    run, flags = tmp_path_factory.mktemp("real_rollouts"), []
+    for name in ("openvla", "vla_jepa"):
+        source = SHARED / f"data/rollouts/{name}.parquet"
+        flags += ["--policy", f"{name}=replay", "--policy-option", f"{name}.source={source}"]
+    orch("sweep", *flags, "--suite", "libero_spatial", "--episodes", 5, "--out", run)
+    return run

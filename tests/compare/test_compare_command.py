@@ -64,20 +64,12 @@ def test_the_report_of_three_policies_has_a_leaderboard(tmp_path):
 
 @pytest.mark.shared
 @pytest.mark.heavy
-def test_real_rollouts_give_the_counts_and_p_value_that_scipy_gives(tmp_path):
-    policies = ("openvla", "vla_jepa")
-    orch.sweep(
-        policy=dict.fromkeys(policies, "replay"),
-        policy_option={f"{each}.source": f"{ROLLOUTS / each}.parquet" for each in policies},
-        suite="libero_spatial",
-        episodes=5,
-        out=tmp_path,
-    )
+def test_real_rollouts_give_the_counts_and_p_value_that_scipy_gives(real_rollouts):
     expected = {"openvla": [], "vla_jepa": []}
     for row in csv.DictReader((ROLLOUTS / "expected.csv").read_text().splitlines()):
         expected[row["policy"]].append(row["success"] == "True")
     (neither, wins), (losses, both) = stats.contingency.crosstab(*expected.values()).count
-    evidence = orch.compare(tmp_path).evidence
+    evidence = orch.compare(real_rollouts).evidence
     assert tuple(vars(evidence.counts).values()) == (both, losses, wins, neither)
     assert evidence.p_value == pytest.approx(stats.binomtest(wins, wins + losses).pvalue)
     assert evidence.verdict == "better"

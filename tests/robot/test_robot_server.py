@@ -189,7 +189,7 @@ def test_check_passes_and_moves_nothing_unless_told_to():
         support.orch("check", bench.address)
         assert bench.commands("send") == []
         bench.operator.approve_everything()
-        support.orch("check", bench.address, "--move")
+        support.orch("check", bench.address, "--move-robot")
         assert bench.commands("send")
 
 

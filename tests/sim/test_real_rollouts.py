@@ -12,22 +12,16 @@ ROLLOUTS = SHARED / "data/rollouts"
 pytestmark = pytest.mark.shared
 
 
-def replay(policy, tasks, run):
+def beside_stock(run):
     """For each episode: stock's row, our row, and our hand's position before action 30."""
-    source = f"source={ROLLOUTS / policy}.parquet"
-    plan = ["--suite", "libero_spatial", "--tasks", tasks, "--episodes", 5]
-    orch("sweep", "--policy", "replay", "--policy-option", source, *plan, "--out", run)
     with (ROLLOUTS / "expected.csv").open() as file:
-        stock = {
-            (int(row["task_id"]), int(row["init_index"])): row
-            for row in csv.DictReader(file)
-            if row["policy"] == policy
-        }
-    hands = {row["episode_id"]: row["state"][:3] for row in rows(run, "steps") if row["step"] == 30}
-    return [
-        (stock[row["task_id"], row["init_index"]], row, hands[row["episode_id"]])
-        for row in rows(run)
-    ]
+        stock = {key(row): row for row in csv.DictReader(file)}
+    hands = {key(row): row["state"][:3] for row in rows(run, "steps") if row["step"] == 30}
+    return [(stock[key(row)], row, hands[key(row)]) for row in rows(run)]
+
+
+def key(row):
+    return row["policy"], int(row["task_id"]), int(row["init_index"])
 
 
 def agreements(episodes):
@@ -41,15 +35,17 @@ def agreements(episodes):
 
 def test_one_task_gives_stocks_verdicts_and_step_counts(tmp_path):
     """On a processor that rounds otherwise than the recording's did, a grasp may take longer."""
-    verdicts, lengths = agreements(replay("openvla", "0", tmp_path / "run"))
+    policy = ["--policy", "openvla=replay", "--policy-option", f"source={ROLLOUTS}/openvla.parquet"]
+    plan = ["--suite", "libero_spatial", "--tasks", 0, "--episodes", 5]
+    orch("sweep", *policy, *plan, "--out", tmp_path)
+    verdicts, lengths = agreements(beside_stock(tmp_path))
     assert verdicts == 5
     assert lengths >= 4
 
 
 @pytest.mark.heavy
-def test_all_100_episodes_give_stocks_verdicts_and_step_counts(tmp_path):
-    policies = ("openvla", "vla_jepa")
-    episodes = [each for policy in policies for each in replay(policy, "0-9", tmp_path / policy)]
+def test_all_100_episodes_give_stocks_verdicts_and_step_counts(real_rollouts):
+    episodes = beside_stock(real_rollouts)
     verdicts, lengths = agreements(episodes)
     assert len(episodes) == 100
     assert verdicts >= 98
