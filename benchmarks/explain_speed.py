@@ -6,7 +6,6 @@ The episodes of SOURCE_RUN, a real sweep, are copied under new ids into runs of 
 """
 
 import argparse
-import itertools
 import os
 import shutil
 import subprocess
@@ -18,37 +17,45 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import orch
-from orch.analyse.labels import Labeller
 from orch.present.report.text import markdown_table
-from orch.store import schema
+from orch.store import index, schema
 from orch.store.reader import MANIFEST, Run
-from orch.store.schema import StoredEpisode
 
 COMMANDS = {"explain": [], "report": ["--no-video"]}
+GROUPS_IN_AN_INDEX_FILE = 128  # as a sweep writes them
+# Episodes in all, and in one file. A slow policy gives a file to each; a quick one, several.
+SIZES = [(2000, 1), (2000, 5), (20000, 5)]
 
 
 def grow(source: Run, folder: Path, size: int, in_a_file: int) -> None:
     """Steps are hard links, since 20,000 real episodes take gigabytes. Only their ids are wrong."""
-    episodes, labeller = list(source.each_episode()), Labeller(source.manifest)
-    for episode in episodes:
-        labeller.label(episode)
+    episodes = list(source.each_episode())
     groups = [episodes[at : at + in_a_file] for at in range(0, len(episodes), in_a_file)]
-    for table in ("episodes", "steps"):
+    tables = [pa.Table.from_pylist([e.row for e in group], schema.EPISODES) for group in groups]
+    for table in ("episodes", "steps", index.FOLDER):
         (folder / table).mkdir(parents=True)
-    for number, group in zip(range(size // in_a_file), itertools.cycle(groups)):
-        rows = [renamed(each, number * in_a_file + at) for at, each in enumerate(group)]
-        name, steps = f"{number:08d}.parquet", folder / "steps"
-        pq.write_table(pa.Table.from_pylist(rows, schema.EPISODES), folder / "episodes" / name)
-        if number < len(groups):
-            pq.write_table(pa.concat_tables(each.steps for each in group), steps / name)
+    copies = []
+    for number in range(size // in_a_file):
+        name, original = f"{number:08d}.parquet", number % len(groups)
+        rows = renamed(tables[original], number * in_a_file)
+        pq.write_table(rows, folder / "episodes" / name, compression="zstd")
+        copies.append(index.copy_of(rows, folder / "episodes" / name))
+        if number == original:
+            steps = pa.concat_tables(each.steps for each in groups[number])
+            pq.write_table(steps, folder / "steps" / name, compression="zstd")
         else:
-            os.link(steps / f"{number % len(groups):08d}.parquet", steps / name)
+            os.link(folder / "steps" / f"{original:08d}.parquet", folder / "steps" / name)
+    for at in range(0, len(copies), GROUPS_IN_AN_INDEX_FILE):
+        indexed = pa.concat_tables(copies[at : at + GROUPS_IN_AN_INDEX_FILE])
+        pq.write_table(indexed, folder / index.FOLDER / f"{at}.parquet", compression="zstd")
     shutil.copy(source.path / MANIFEST, folder)
 
 
-def renamed(episode: StoredEpisode, index: int) -> dict[str, object]:
-    own = f"{episode.row['episode_id']}/{index}"
-    return episode.row | {"episode_id": own, "trajectory_hash": own, "init_index": index}
+def renamed(rows: pa.Table, first: int) -> pa.Table:
+    ids = pa.array([f"copy/{first + at}" for at in range(len(rows))])
+    for name in ("episode_id", "trajectory_hash"):
+        rows = rows.set_column(rows.column_names.index(name), name, ids)
+    return rows
 
 
 def timings(run: Path) -> list[str]:
@@ -70,11 +77,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[2000, 20000])
-    parser.add_argument("--in-a-file", type=int, nargs="+", default=[1, 4])
     arguments = parser.parse_args()
     table = []
-    for size, in_a_file in itertools.product(arguments.sizes, arguments.in_a_file):
+    for size, in_a_file in SIZES:
         run = arguments.folder / f"{size}-{in_a_file}"
         if not run.exists():
             grow(Run(arguments.source), run, size, in_a_file)

@@ -34,6 +34,8 @@ SETS = {
     "tuning": Starts(dict.fromkeys(SUITES, "0,2,4,6,8") | {"robosuite": "0,2,4"}, 0, 4, 1),
     "held-out": Starts(dict.fromkeys(SUITES, "1,3,5,7,9") | {"robosuite": "1,3,5"}, 20, 12, 3),
 }
+# Every other kind of episode is recorded on robosuite, which is the quickest to draw.
+RECORDED_ON = {"faulty": [*SUITES, "robosuite"], "clean": ["libero_object", "libero_goal"]}
 SIM_FAULTS = ("blank_frames", "frozen_frames", "bad_start")
 # Frames and starts are judged early, so these episodes are cut short.
 SHORT_STEPS = 30
@@ -49,9 +51,8 @@ def record(folder: Path, starts: Starts) -> None:
         )
         servers.wait()
         leaky, watching = injection.LeakyReset(sim, dropper), injection.Watching(clean)
-        short = {"episodes": 1, "max_steps": SHORT_STEPS}
-        # Loading a scene's looks is slow, so only one task of each suite is drawn.
-        drawn = short | {"policy": watching, "episodes": 3, "tasks": starts.tasks["robosuite"][0]}
+        short = {"episodes": 2, "max_steps": SHORT_STEPS}
+        drawn = short | {"policy": watching}
         kinds: dict[str, dict[str, Any]] = {
             "faulty": {
                 "sim": injection.Impatient(sim),
@@ -59,16 +60,19 @@ def record(folder: Path, starts: Starts) -> None:
                 "episodes": starts.faulty,
             },
             "clean": {"sim": sim, "policy": clean, "episodes": starts.clean},
-            "blank_frames": {"sim": injection.BrokenCamera(sim, True), "policy": watching, **short},
+            "blank_frames": {"sim": injection.BrokenCamera(sim, True), **drawn},
             "bad_start": {"sim": leaky, "policy": clean, **short},
             "frozen_frames": {"sim": injection.BrokenCamera(sim, False), **drawn},
             "good_frames": {"sim": sim, **drawn},
         }
         for kind, settings in kinds.items():
-            for suite, tasks in starts.tasks.items():
+            for suite in RECORDED_ON.get(kind, ["robosuite"]):
+                tasks = starts.tasks[suite]
                 if not (done := folder / kind / f"{suite}.done").exists():
                     where = {"suite": suite, "tasks": tasks, "first_episode": starts.first}
-                    orch.sweep(out=done.with_suffix(""), resume=True, workers=1, **where | settings)
+                    orch.sweep(
+                        out=done.with_suffix(""), resume=True, workers=1, **where, **settings
+                    )
                     done.write_text(" ".join(str(t) for s, t, _ in leaky.intact if s == suite))
 
 
