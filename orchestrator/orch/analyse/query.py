@@ -34,7 +34,10 @@ def answer(sql: str, runs: Sequence[Run]) -> Iterator[pa.RecordBatchReader]:
             yield (
                 pa.table({}).to_reader() if result is None else result.to_arrow_reader(_BATCH_ROWS)
             )
-    except (duckdb.Error, pa.ArrowException) as error:
+    except BrokenPipeError:  # whoever was reading the answer has gone
+        raise
+    # Once rows are streaming, Arrow reports DuckDB's errors as OSError.
+    except (duckdb.Error, pa.ArrowException, OSError) as error:
         raise BadInputError(str(error)) from None
 
 
