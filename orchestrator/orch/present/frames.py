@@ -21,8 +21,8 @@ from orch_common.v1 import common_pb2, sim_pb2
 from orch_common.values import Image, Pixels, Vector
 
 _DECODING_WORKERS = 2
-# The built-in simulator's options that can name no code.
-_DATA_OPTIONS = {"bddl", "mjcf", "workers"}
+# The built-in simulator's options that can name no code. LIBERO evaluates parts of a BDDL file.
+_DATA_OPTIONS = {"workers", "mjcf", "goal", "tolerance", "noise", "substeps", "instruction"}
 
 
 class Frames:
@@ -126,10 +126,14 @@ class Frames:
         name, stored = self._described.identity.name, self._manifest.settings or {}
         if self._given is not None:
             return sim_placement(self._given, self._options or {})
-        own = stored.get("sim_option", {})
-        if (name not in SIMS and "mjcf" not in own) or own.keys() - _DATA_OPTIONS:
+        own, given = stored.get("sim_option", {}), dict(self._options or {})
+        if name not in SIMS and "mjcf" not in own:
             raise BadInputError(f"To draw this run, name its simulator, {name!r}, with --sim.")
-        return sim_placement("sim", own | dict(self._options or {}))
+        if unsafe := sorted(own.keys() - _DATA_OPTIONS - given.keys()):
+            raise BadInputError(
+                f"To draw this run, give --sim-option {unsafe[0]}=... again: it can run code."
+            )
+        return sim_placement("sim", own | given)
 
 
 def sim_placement(sim: object, options: Mapping[str, str]) -> Target:

@@ -50,7 +50,7 @@ class Checkpoint:
         except OSError as error:
             raise SetupError(
                 f"Cannot download {self.identity()}: {_first_line(error)} "
-                "A local copy can be given as --policy-option checkpoint=FOLDER."
+                "A local copy can be given as a folder."
             ) from error
 
     def _announce(self, patterns: Sequence[str]) -> None:
