@@ -51,5 +51,5 @@ def test_the_python_example(tmp_path):
 
 
 def test_the_site_builds_with_no_broken_link(tmp_path):
-    run(ROOT, "mkdocs", "build", "--quiet", "--site-dir", tmp_path)
+    run(ROOT, "mkdocs", "build", "--site-dir", tmp_path)
     assert (tmp_path / "index.html").exists()
