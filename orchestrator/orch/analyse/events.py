@@ -84,12 +84,12 @@ def _scene_events(story: Story, scene: Scene) -> Iterator[Event]:
 
 
 def _hold_events(story: Story, names: list[str]) -> Iterator[Event]:
-    held_before = set()
+    lifted = set()
     for hold in story.holds:
         name = names[hold.body]
-        yield Event(hold.start, Kind.RE_GRASP if name in held_before else Kind.GRASP, name)
-        held_before.add(name)
+        yield Event(hold.start, Kind.RE_GRASP if name in lifted else Kind.GRASP, name)
         if hold.lift is not None:
+            lifted.add(name)
             yield Event(hold.lift, Kind.LIFT, name)
         if hold.ending is not Ending.HELD:
             yield Event(hold.end, Kind(hold.ending), name)
