@@ -3,6 +3,7 @@
 import ctypes.util
 import importlib.util
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,9 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 # A developer's own containers must not answer the tests' sweeps.
 os.environ["ORCH_COMPOSE_PROJECT"] = ""
+
+# A background job starts with Ctrl-C ignored, which the commands under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # A service's tests need its own environment, which is one that has no orchestrator.
 collect_ignore = ["services"] if importlib.util.find_spec("orch") else []
