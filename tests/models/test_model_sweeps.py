@@ -145,7 +145,7 @@ def test_act_takes_the_same_20_actions_as_in_lerobots_own_loop(tiny, tmp_path):
     free = [step["action"] for step in steps[:20]]
     held = np.concatenate([json.loads(step["debug_json"])["wanted"] for step in steps[20::5]])
     print("held", np.abs(theirs - held).max(), "free", np.abs(theirs - free).max())
-    assert np.abs(theirs - held).max() < 2e-5
-    assert np.abs(theirs - free).max() < 5e-3
+    assert np.abs(theirs - held).max() < 1e-5
+    assert np.abs(theirs - free).max() < 1e-3
     # The same place in each chunk of five: the actions do depend on what is seen.
     assert np.abs(theirs[5:] - theirs[:-5]).max() > 1e-2
