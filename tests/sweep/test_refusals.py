@@ -90,3 +90,8 @@ def test_a_misspelt_config_key_is_bad_input(tmp_path):
     (tmp_path / "a.yaml").write_text("max_step: 3")
     result = support.orch("sweep", "--config", "a.yaml", cwd=tmp_path, status=2)
     assert "Did you mean 'max_steps'" in result.stderr
+
+
+def test_a_key_with_no_value_takes_its_default():
+    plan = orch.preview(policy=None, suite=None, policy_option=None).plan
+    assert (plan.policies, plan.suites) == (("scripted",), ["robosuite"])

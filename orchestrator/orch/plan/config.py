@@ -15,6 +15,8 @@ _MAX_INDEX = 2**31 - 1
 
 
 def _listed(given: Any) -> Any:
+    if given is None:  # a key with nothing after it
+        return []
     return given if isinstance(given, list | tuple | range) else [given]
 
 
