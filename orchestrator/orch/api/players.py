@@ -4,8 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 
-import pyarrow.compute as pc
-
 from orch.analyse.labels import Labeller
 from orch.launch.lineup import Lineup
 from orch.launch.placement import Placement
@@ -69,8 +67,8 @@ def _finished(rollout: Rollout, labeller: Labeller) -> StoredEpisode:
     stored = stored_episode(rollout)
     if stored.later_steps is None:
         labeller.label(stored)
-    if "latency_ms" in stored.steps.column_names:
-        stored.row["policy_s"] = pc.sum(stored.steps["latency_ms"]).as_py() / 1e3
+    if rollout.chunks:
+        stored.row["policy_s"] = rollout.thinking_ms / 1e3
     if (finished := rollout.finished) is not None:
         stored.row |= {"physics_s": finished.physics_s, "rendering_s": finished.rendering_s}
         stored.videos = finished.videos
