@@ -119,3 +119,13 @@ def test_a_users_reader_by_entry_point_is_detected(csv_folder, tmp_path, monkeyp
     (package / "entry_points.txt").write_text(points)
     monkeypatch.syspath_prepend(package.parent)
     assert ingested(csv_folder)[0].row["source"] == "csv"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"limit": 1}, "--limit would leave some out"), ({"split": "val"}, "split was None")],
+)
+def test_resuming_cannot_make_do_with_fewer_episodes(tmp_path, options, message):
+    orch.ingest(make.lerobot_v21(tmp_path / "set"), tmp_path / "run")
+    with pytest.raises(orch.BadInputError, match=message):
+        orch.ingest(tmp_path / "set", tmp_path / "run", resume=True, **options)

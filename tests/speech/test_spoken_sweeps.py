@@ -51,6 +51,13 @@ def test_the_instruction_column_is_what_the_policy_was_sent(sweep):
     assert (clean["transcript"], clean["instruction"]) == ("Go to park 0.", "go to park 0")
 
 
+def test_an_export_holds_neither_controls_nor_copies(sweep, tmp_path):
+    run = sweep(speech="clean", tasks=1, episodes=1)
+    orch.export(run, tmp_path / "set", cameras=[])
+    listed = pq.read_table(tmp_path / "set/meta/episodes")["orch_episode_id"].to_pylist()
+    assert listed == [row["episode_id"] for row in rows(run) if row["condition"] == "text"]
+
+
 def test_the_stored_sound_is_what_was_recognised(sweep):
     run = sweep(speech="filler:rate=0.5+packet_loss")
     spoken = [row for row in rows(run) if row["utterance"]]

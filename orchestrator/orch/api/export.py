@@ -16,11 +16,13 @@ import numpy as np
 from orch.datasets import training
 from orch.datasets.lerobot_writer import LeRobotWriter, Recorded
 from orch.extras import require_extra
+from orch.plan.episodes import CONTROLS
 from orch.present.frames import Frames
 from orch.present.terminal import TerminalProgress
 from orch.progress import Progress
 from orch.store.reader import Run
 from orch.store.schema import StoredEpisode
+from orch.store.shortfall import missing_episodes
 from orch_common.errors import BadInputError, SetupError, unknown_name
 
 
@@ -30,6 +32,8 @@ class Exported:
     episodes: int
     frames: int
     cameras: tuple[str, ...]
+    # Episodes that the run lacks, because its sweep or ingest has not finished.
+    missing: int
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"path": str(self.path)}
@@ -49,6 +53,7 @@ def export(
 ) -> Exported:
     """Write a run as a LeRobot v3 dataset. `cameras` defaults to all; [] means no video."""
     stored, progress = Run(run), progress or TerminalProgress()
+    missing = missing_episodes(stored)
     outcomes = _chosen(stored, successes_only, policy)
     everything = stored.each_episode(None, training.STEP_COLUMNS)
     episodes = (each for each in everything if each.row["episode_id"] in outcomes)
@@ -64,12 +69,13 @@ def export(
         with closing(_in_order(record, chain([first], episodes), workers)) as jobs:
             _write(writer, jobs, stored, outcomes, progress)
         writer.finish(first.row["robot"])
-    return Exported(Path(out), len(outcomes), writer.frames, views)
+    return Exported(Path(out), len(outcomes), writer.frames, views, missing)
 
 
 def _chosen(run: Run, successes_only: bool, policy: str | None) -> dict[str, bool | None]:
     """Each episode to export, with its success. Errors and void trials teach nothing."""
-    rows = run.episodes(["episode_id", "policy", "status", "success", "num_steps"]).to_pylist()
+    columns = ["episode_id", "policy", "status", "success", "num_steps", "condition", "reused_from"]
+    rows = run.episodes(columns).to_pylist()
     if policy is not None and policy not in (known := {row["policy"] for row in rows}):
         raise unknown_name("policy", policy, known)
     statuses = ("success",) if successes_only else ("success", "failure", "unknown")
@@ -77,6 +83,8 @@ def _chosen(run: Run, successes_only: bool, policy: str | None) -> dict[str, boo
         row["episode_id"]: row["success"]
         for row in rows
         if row["status"] in statuses and row["num_steps"] and policy in (None, row["policy"])
+        # A control follows another instruction or none, and a copy would count twice in training.
+        if row["condition"] not in CONTROLS and not row["reused_from"]
     }
     if not chosen:
         kind = "successful" if successes_only else "finished"

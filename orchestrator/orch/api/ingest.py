@@ -14,7 +14,7 @@ from orch.datasets.files import Unreadable
 from orch.extras import require_extra
 from orch.present.terminal import TerminalProgress
 from orch.progress import Progress
-from orch.store.manifest import Manifest
+from orch.store.manifest import Manifest, Selection
 from orch.store.reader import Run
 from orch.store.writer import RunWriter, require_usable
 from orch_common.errors import BadInputError
@@ -67,8 +67,9 @@ def ingest(
     progress.say(f"Ingesting {dataset.origin} as {dataset.source}, into {out}")
     dataset.download(None if split is None and limit is None else entries, video)
     settings = {"source": dataset.source, "input": str(dataset.path), "video": video}
-    settings |= {"annotations": side_file and str(side_file)}
-    manifest = Manifest(kind="dataset", sections={"dataset": settings})
+    settings |= {"annotations": side_file and str(side_file), "split": split}
+    selection = Selection(size=len(entries), limit=limit)
+    manifest = Manifest(kind="dataset", selection=selection, sections={"dataset": settings})
     with RunWriter(Path(out), manifest, resume) as writer:
         _store(dataset, entries, video, writer, progress)
     return _stored(dataset, Run(out))

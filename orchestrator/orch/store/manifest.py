@@ -17,13 +17,25 @@ from orch_common.v1 import policy_pb2, sim_pb2
 Json = dict[str, Any]
 
 
+class Selection(pydantic.BaseModel, frozen=True):
+    """The episodes that an ingest set out to store."""
+
+    size: int
+    limit: int | None = None
+
+    def narrows(self, earlier: Self) -> bool:
+        """Not by size alone: the user may have deleted files that could not be mended."""
+        return self.limit is not None and self.limit < earlier.size
+
+
 class Manifest(pydantic.BaseModel):
     format_version: int = FORMAT_VERSION
     kind: Literal["sweep", "scenarios", "dataset"] = "sweep"
     orch_version: str = pydantic.Field(default_factory=lambda: metadata.version("vla-orch"))
     created: datetime = pydantic.Field(default_factory=lambda: datetime.now(UTC))
-    # None where episodes are not known ahead, as in a dataset.
+    # A dataset has a selection instead, since its tasks are known only once they are read.
     plan: Plan | None = None
+    selection: Selection | None = None
     protocol: Protocol = Protocol()
     # Each server's description, as protobuf JSON.
     sim: Json | None = None
@@ -56,6 +68,8 @@ class Manifest(pydantic.BaseModel):
             yield from _changes(name, self.sections.get(name, {}), new.sections.get(name, {}))
         if self.plan and new.plan:
             yield from _losses(self.plan, new.plan)
+        if self.selection and new.selection and new.selection.narrows(self.selection):
+            yield f"it is of {self.selection.size:,} episodes, and --limit would leave some out"
 
     def rule_changes(self, other: Self) -> Iterator[str]:
         """How the simulator, the protocol and the limits of the tasks in common differ."""
