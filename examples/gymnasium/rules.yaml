@@ -1,0 +1,2 @@
+rules:
+  - {type: require_metric, metric: episode_return, operator: ">=", value: 100}
