@@ -78,3 +78,11 @@ def test_ingesting_by_hub_name_downloads_only_what_it_needs(tmp_path):
     episodes = list(orch.Run(tmp_path / "run").each_episode())
     assert [make.column(each, "action")[0][0] for each in episodes] == [0, 1, 2, 3]
     assert make.number_of(next(dataset_frames(episodes[3]))["top"]) == 5
+
+
+def test_a_video_that_the_hub_lacks_is_only_noted(tmp_path):
+    with hub(make.lerobot_v21(tmp_path / "repo"), tmp_path / "home") as server:
+        flags = ("--input", "owner/name", "--split", "val", "--out", "run", "--json")
+        done = support.orch("ingest", *flags, env=server.variables, cwd=tmp_path)
+    result = json.loads(done.stdout)
+    assert (result["episodes"], result["absent_video"]) == (1, 1)

@@ -7,6 +7,7 @@ import pytest
 
 from orch_common.checkpoints import Checkpoint
 from orch_common.errors import BadInputError
+from tests.datasets.hub_server import hub
 
 FETCH = """
 import json, sys
@@ -40,6 +41,14 @@ def test_a_path_that_is_no_checkpoint_is_refused(tmp_path):
 
 def test_weights_that_cannot_be_had_are_named(tmp_path):
     done = fetch(f"someone/model@{'0' * 40}", tmp_path, HF_HUB_OFFLINE="1")
+    assert "SetupError: Cannot download someone/model@000" in done.stderr
+
+
+def test_a_proxy_that_refuses_is_a_setup_error(tmp_path):
+    with hub(tmp_path, tmp_path / "home") as server:  # it does not know CONNECT
+        endpoint = server.address.replace("http:", "https:")
+        route = {"HF_ENDPOINT": endpoint, "https_proxy": server.address, "no_proxy": ""}
+        done = fetch(f"someone/model@{'0' * 40}", tmp_path, NO_PROXY="", **route)
     assert "SetupError: Cannot download someone/model@000" in done.stderr
 
 

@@ -65,7 +65,7 @@ def ingest(
         return _found(dataset, entries)
     progress = progress or TerminalProgress()
     progress.say(f"Ingesting {dataset.origin} as {dataset.source}, into {out}")
-    dataset.download(None if split is None and limit is None else entries, video)
+    dataset.download(None if split is None and limit is None else entries, video, progress)
     settings = {"source": dataset.source, "input": str(dataset.path), "video": video}
     settings |= {"annotations": side_file and str(side_file), "split": split}
     selection = Selection(size=len(entries), limit=limit)

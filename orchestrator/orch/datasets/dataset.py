@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from orch.datasets.episode import Entry
 from orch.datasets.files import DamagedFileError, Unreadable
 from orch.datasets.registry import detect, reader_class
+from orch.progress import Progress
 from orch_common.errors import BadInputError, OrchError, unknown_name
 
 if TYPE_CHECKING:
@@ -48,10 +49,11 @@ class Dataset:
             raise BadInputError(f"Found no {self.source} episodes in {self.path}.")
         return entries
 
-    def download(self, entries: list[Entry] | None, video: bool) -> None:
+    def download(self, entries: list[Entry] | None, video: bool, progress: Progress) -> None:
         """What these entries need, or all need, if the dataset is on the hub."""
         if self._hub is not None:
-            self._hub.fetch(None if entries is None else {each.number for each in entries}, video)
+            numbers = None if entries is None else {each.number for each in entries}
+            self._hub.fetch(numbers, video, progress)
 
     def _numbered(self) -> Iterator[Entry]:
         keys: set[str] = set()

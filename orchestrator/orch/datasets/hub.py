@@ -1,20 +1,24 @@
 """Datasets on the Hugging Face Hub."""
 
-import glob
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
 import huggingface_hub
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, RevisionNotFoundError
+from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from orch.datasets.readers.lerobot_meta import INFO, Meta
+from orch.progress import Progress
+from orch_common.checkpoints import HUB_ERRORS
 from orch_common.errors import BadInputError, OrchError, SetupError
 
 _NAME = re.compile(r"(\w[\w.-]*)/[\w.-]+(@\S+)?")
 _DENIED, _ABSENT = (401, 403), 404
+_PARALLEL_DOWNLOADS = 8
 
 
 def is_hub_name(text: str) -> bool:
@@ -32,11 +36,8 @@ def asking(repo: str, subject: str) -> Iterator[None]:
         raise _refusal(error, repo, subject) from None
     except HFValidationError as error:
         raise BadInputError(str(error)) from None
-    except Exception as error:
-        # Which HTTP library raises these depends on the version of huggingface_hub.
-        if isinstance(error, OSError) or type(error).__module__.startswith("httpx"):
-            raise SetupError(f"Cannot get {subject} from the hub: {error}") from None
-        raise
+    except HUB_ERRORS as error:
+        raise SetupError(f"Cannot get {subject} from the hub: {error}") from None
 
 
 def _refusal(error: HfHubHTTPError, repo: str, subject: str) -> OrchError:
@@ -64,15 +65,35 @@ class HubDataset:
     def __init__(self, name: str) -> None:
         self.repo, _, revision = name.partition("@")
         self.root = self._download(revision or None, ["meta/*"])
+        self._commit = self.root.name
         if not (self.root / INFO).exists():
             raise BadInputError(f"{self.repo} is not a LeRobot dataset: it has no {INFO}.")
 
-    def fetch(self, episodes: set[int | None] | None, video: bool) -> None:
+    def fetch(self, episodes: set[int | None] | None, video: bool, progress: Progress) -> None:
         """The files of these episodes, or of all."""
-        patterns = ["data/*", "videos/*"] if video else ["data/*"]
-        if episodes is not None:
-            patterns = [glob.escape(file) for file in set(self._files(episodes, video))]
-        self._download(self.root.name, patterns)  # a snapshot is named after its commit
+        if episodes is None:
+            self._download(self._commit, ["data/*", "videos/*"] if video else ["data/*"])
+            return
+        # Not as patterns, each of which the hub's client would try on every file of the dataset.
+        files = set(self._files(episodes, video))
+        disable_progress_bars()
+        pool = ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
+        try:
+            with asking(self.repo, f"dataset {self.repo}"), progress.counting("files") as advance:
+                for done, _ in enumerate(pool.map(self._download_file, files), 1):
+                    advance(done, len(files))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _download_file(self, file: str) -> None:
+        """Reading reports a file that the dataset lacks, as it does for a folder on disk."""
+        try:
+            huggingface_hub.hf_hub_download(
+                self.repo, file, repo_type="dataset", revision=self._commit
+            )
+        except HfHubHTTPError as error:
+            if error.response.status_code != _ABSENT:
+                raise
 
     def _files(self, episodes: set[int | None], video: bool) -> Iterator[str]:
         meta = Meta(self.root)

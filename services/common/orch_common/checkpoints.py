@@ -8,10 +8,15 @@ from pathlib import Path
 
 import huggingface_hub as hub
 from huggingface_hub.constants import HF_HUB_CACHE
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from orch_common.errors import BadInputError, SetupError
 from orch_common.identity import digest
+
+# The hub's client lets through the errors of its HTTP library, which differs between its versions,
+# when a proxy refuses or a transfer breaks off. Its Xet transfers raise RuntimeError.
+HUB_ERRORS: tuple[type[Exception], ...] = (OSError, RuntimeError, *HfHubHTTPError.__bases__)
 
 _REPOSITORY = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@(.+))?")
 _COMMIT = re.compile(r"[0-9a-f]{40}")
@@ -47,7 +52,7 @@ class Checkpoint:
         self._announce(patterns)
         try:
             return Path(str(self._snapshot(patterns)))
-        except OSError as error:
+        except HUB_ERRORS as error:
             raise SetupError(
                 f"Cannot download {self.identity()}: {_first_line(error)} "
                 "A local copy can be given as a folder."
@@ -56,7 +61,7 @@ class Checkpoint:
     def _announce(self, patterns: Sequence[str]) -> None:
         try:
             files = self._snapshot(patterns, dry_run=True)
-        except OSError:
+        except HUB_ERRORS:
             return  # Offline, so nothing will be downloaded; the cache may hold everything.
         assert isinstance(files, list)
         if size := sum(file.file_size for file in files if file.will_download):
@@ -77,7 +82,7 @@ def say(text: str) -> None:
 def _commit(name: re.Match[str]) -> str:
     try:
         return Path(hub.hf_hub_download(name[1], "config.json", revision=name[2])).parent.name
-    except OSError as error:
+    except (*HUB_ERRORS, HFValidationError) as error:
         raise BadInputError(
             f"The checkpoint {name[0]} is not a folder, nor found on the hub: {_first_line(error)}"
         ) from error

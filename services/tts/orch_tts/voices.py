@@ -5,7 +5,7 @@ from pathlib import Path
 import huggingface_hub as hub
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
-from orch_common.checkpoints import say
+from orch_common.checkpoints import HUB_ERRORS, say
 from orch_common.errors import BadInputError
 from orch_common.speech import PIPER_VOICE
 
@@ -38,7 +38,7 @@ def _download(name: str, path: str) -> Path:
         hub.hf_hub_download(REPOSITORY, f"{path}.json")
         say(f"Downloading the voice {name} from {REPOSITORY}.")
         return Path(hub.hf_hub_download(REPOSITORY, path))
-    except OSError:
+    except HUB_ERRORS:
         raise BadInputError(
             f"Cannot download the voice {name}: {REPOSITORY} has none of that name, or is out of "
             "reach. A local voice can be given as FILE.onnx."
