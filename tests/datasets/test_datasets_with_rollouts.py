@@ -10,6 +10,7 @@ import pytest
 
 import orch
 from orch.analyse.action_ranges import Element, Spread
+from orch.policies.replay import ReplayPolicy
 from tests import support
 from tests.datasets import builders as make
 
@@ -90,6 +91,11 @@ def test_every_format_has_a_report(every_format):
 def test_explain_names_a_cause_for_a_failed_demonstration(every_format):
     cause = support.rows(every_format["robomimic"])[0]["terminal_failure"]
     assert cause in support.orch("explain", every_format["robomimic"], "--json").stdout
+
+
+def test_demonstrations_are_not_replayed_from_the_benchmarks_starts(every_format):
+    with pytest.raises(orch.BadInputError, match="holds demonstrations"):
+        ReplayPolicy(every_format["libero"])
 
 
 def test_replay_shows_a_datasets_own_pictures(every_format, tmp_path):

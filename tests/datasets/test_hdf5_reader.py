@@ -10,6 +10,7 @@ from tests.datasets import builders as make
 from tests.datasets.builders import STEPS, column, ingested, number_of, ramp, signal
 
 LIBERO_STATES = np.hstack([ramp(6), ramp(2, 3)]).tolist()
+COMPOSITE = {"type": "BASIC", "body_parts": {"right": make.OSC, "left": make.OSC}}
 
 
 def test_robomimic_has_the_state_and_conventions_of_a_rollout(tmp_path):
@@ -46,15 +47,12 @@ def test_only_a_sparse_reward_tells_success(tmp_path, rewards, settings, success
         (6, {}, "hand_delta", []),
         (14, {"robots": ["Panda", "Panda"]}, "hand_delta", [6, 13]),
         (14, {"robots": "Baxter"}, "hand_delta", [6, 13]),
+        (14, {"robots": "Baxter", "controller_configs": COMPOSITE}, None, []),
         (12, {"robots": "PandaOmron"}, None, []),
+        (7, {"robots": "UR5e", "controller_configs": None}, None, []),
         (7, {"controller_configs": {"type": "JOINT_VELOCITY"}}, None, []),
         (7, {"controller_configs": make.OSC | {"control_delta": False}}, "hand_pose", [6]),
-        (
-            7,
-            {"controller_configs": {"type": "BASIC", "body_parts": {"right": make.OSC}}},
-            "hand_delta",
-            [6],
-        ),
+        (7, {"controller_configs": COMPOSITE}, "hand_delta", [6]),
     ],
 )
 def test_grippers_come_from_the_robots_and_controller(tmp_path, width, settings, kind, grippers):
@@ -102,6 +100,7 @@ def test_openvlas_copy_is_named_by_its_path_and_is_not_shifted(tmp_path):
     (episode,) = ingested(make.libero(tmp_path / "libero_10_no_noops" / name, released=False))
     assert (episode.row["suite"], episode.row["task_id"]) == ("libero_10", 2)
     assert episode.row["instruction"] == "turn on the stove and put the moka pot on it"
+    assert (episode.row["action_kind"], episode.row["control_hz"]) == ("hand_delta", 20)
     assert column(episode, "state") == LIBERO_STATES
     assert number_of(next(dataset_frames(episode))["agentview"]) == 0
 
@@ -114,3 +113,11 @@ def test_a_raw_recording_has_actions_and_its_clocks_rate(tmp_path):
     assert (episode.row["control_hz"], episode.row["success"]) == (25, None)
     assert column(episode, "sim_state") == states.tolist()
     assert column(episode, "state") == [None] * STEPS
+
+
+def test_nothing_is_assumed_of_another_recorders_file(tmp_path):
+    demo = {"actions": ramp(7), "rewards": np.zeros(STEPS), "obs/ee_pos": ramp(3)}
+    arrays = {f"data/demo_0/{key}": values for key, values in demo.items()}
+    (episode,) = ingested(make.write_hdf5(tmp_path / "real.hdf5", arrays))
+    assert [episode.row[name] for name in ("action_kind", "robot", "success")] == [None] * 3
+    assert signal(episode, "ee_pos") == ramp(3).tolist()

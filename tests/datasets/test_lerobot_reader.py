@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -96,3 +97,32 @@ def test_the_cursor_reads_any_run_across_batches_and_row_groups(tmp_path):
         assert cursor.rows(start, stop)["n"].to_pylist() == list(range(start, stop))
     with pytest.raises(ValueError, match="no row 100"):
         cursor.rows(98, 101)
+
+
+def with_tasks(root, frame):
+    make.write_parquet(make.lerobot_v3(root, 2) / "meta/tasks.parquet", frame)
+    return ingested(root)[0]
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame({"task_index": [0, 1]}, ["", "close"]),
+        pd.DataFrame({"task_index": [0, 1, 2], "task": ["", "close", "unused"]}, [4, 9, 7]),
+    ],
+)
+def test_the_text_of_a_task_is_never_its_row_label(tmp_path, frame):
+    assert column(with_tasks(tmp_path / "set", frame), "instruction")[-1] == "close"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "task_id"),
+    [
+        ("libero_goal", "turn on the stove", 7),
+        ("libero_goal", "juggle", 10),
+        ("mine", "turn on the stove", 0),
+    ],
+)
+def test_a_dataset_named_after_a_suite_takes_its_task_ids(tmp_path, name, text, task_id):
+    frame = pd.DataFrame({"task_index": [0, 1]}, [text, "later"])
+    assert with_tasks(tmp_path / name, frame).row["task_id"] == task_id

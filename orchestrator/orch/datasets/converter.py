@@ -1,6 +1,6 @@
 """Turns each entry of a dataset into a stored episode, or into a stored error."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from orch.launch.catalogue import built_in_suites
 from orch.plan.episodes import TRUE_TEXT
 from orch.store.schema import StoredEpisode
 from orch_common.errors import BadInputError
+from orch_common.v1 import sim_pb2
 
 # In the `policy` column.
 POLICY = "dataset"
@@ -28,10 +29,13 @@ class Converter:
         self._dataset, self._video = dataset, video
         # The simulator's tasks keep their ids, so that demonstrations join with rollouts.
         self._task_ids: dict[str, dict[str | None, int]] = defaultdict(dict)
+        self._names_by_instruction = {}
         for suite in built_in_suites():
             self._task_ids[suite.name] = {task.name: n for n, task in enumerate(suite.tasks)}
+            self._names_by_instruction[suite.name] = _names_by_instruction(suite)
         for row in stored:
-            self._task_ids[row["suite"]][row["task_name"]] = row["task_id"]
+            suite_name = row["suite"]
+            self._task_ids[suite_name][self._name(suite_name, row["task_name"])] = row["task_id"]
 
     def convert(self, entry: Entry) -> StoredEpisode:
         identity = {
@@ -61,14 +65,26 @@ class Converter:
         suite = demo.suite or self._dataset.name
         episode.row |= {
             "suite": suite,
-            "task_id": self._task_id(suite, demo.task) if demo.task_id is None else demo.task_id,
+            "task_id": self._task_id(suite, demo),
             "note": ABSENT_VIDEO + ", ".join(map(str, absent)) if absent else None,
         }
         return episode
 
-    def _task_id(self, suite: str, task: str | None) -> int:
+    def _task_id(self, suite: str, demo: Demonstration) -> int:
+        # A LeRobot dataset called libero_10 numbers its tasks in another order than the benchmark.
+        if demo.task_id is not None and suite not in self._names_by_instruction:
+            return demo.task_id
         ids = self._task_ids[suite]
-        return ids.setdefault(task, len(ids))
+        return ids.setdefault(self._name(suite, demo.task), len(ids))
+
+    def _name(self, suite: str, task: str | None) -> str | None:
+        return self._names_by_instruction.get(suite, {}).get(task, task)
+
+
+def _names_by_instruction(suite: sim_pb2.Suite) -> dict[str | None, str]:
+    """Without the instructions that several tasks share, as libero_90's do."""
+    uses = Counter(task.instruction for task in suite.tasks)
+    return {task.instruction: task.name for task in suite.tasks if uses[task.instruction] == 1}
 
 
 def _absent_videos(demo: Demonstration) -> list[Path]:

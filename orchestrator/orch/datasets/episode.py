@@ -26,6 +26,14 @@ class Channels:
     grippers: Mapping[int, bool | None] = field(default_factory=dict)
 
 
+def two_arms(joints: Sequence[str]) -> Channels:
+    """The left arm, then the right: each its joints' angles, then a gripper that closes at 0."""
+    names = [f"{side}_{joint}" for side in ("left", "right") for joint in (*joints, "gripper")]
+    units = (["rad"] * len(joints) + ["normalised"]) * 2
+    grippers = {len(joints): False, len(names) - 1: False}
+    return Channels(names, units, kind="joint_position", grippers=grippers)
+
+
 @dataclass(frozen=True)
 class Footage:
     """Where one camera's pictures are. Step n shows picture n, unless `times` or `rows` is set."""

@@ -1,6 +1,7 @@
 """Plays recorded actions back, open loop, and holds the last one once they run out."""
 
 import hashlib
+import json
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +40,7 @@ class ReplayPolicy(Policy):
         self._source = source
         try:
             steps = _read(source, {"policy": policy, "condition": condition})
-        except (OSError, pa.ArrowException) as error:
+        except (OSError, json.JSONDecodeError, pa.ArrowException) as error:
             raise BadInputError(f"Cannot read actions from {source}: {error}") from None
         self._recordings = _split(steps, source)
 
@@ -77,6 +78,8 @@ class _ReplayEpisode(PolicyEpisode):
 def _read(source: Path, choices: dict[str, str | None]) -> pa.Table:
     if not source.exists():
         raise BadInputError(f"There is no run or parquet file at {source}.")
+    if (manifest := source / "manifest.json").is_file():
+        _require_rollouts(manifest)
     dataset = pyarrow.dataset.dataset(source / "steps" if source.is_dir() else source)
     if missing := [name for name in _COLUMNS.names if name not in dataset.schema.names]:
         raise BadInputError(f"{source} lacks the columns {', '.join(missing)}.")
@@ -85,6 +88,14 @@ def _read(source: Path, choices: dict[str, str | None]) -> pa.Table:
     for column, choice in choices.items():
         steps = _choose(steps, column, choice)
     return steps.select(_COLUMNS.names).cast(_COLUMNS)
+
+
+def _require_rollouts(manifest: Path) -> None:
+    if json.loads(manifest.read_bytes()).get("kind") == "dataset":
+        raise BadInputError(
+            f"{manifest.parent} holds demonstrations. They did not begin from the benchmark's "
+            "initial states, so their actions cannot be replayed from those."
+        )
 
 
 def _choose(steps: pa.Table, column: str, choice: str | None) -> pa.Table:

@@ -8,18 +8,16 @@ from pathlib import Path
 import numpy as np
 import pydantic
 
-from orch.datasets.episode import Channels, Demonstration, Entry, Footage, PerStep, Reader
+from orch.datasets.episode import Demonstration, Entry, Footage, PerStep, Reader, two_arms
 from orch.datasets.files import find, read_json
 
 _ROWS, _METADATA = "states_actions.bin", "episode_metadata.json"
 _VIDEO = "combined_camera-images-rgb.mp4"
 _SPLIT = re.compile(r"(train|val)_(real|sim)")
-_JOINTS = (*(f"joint_{number}" for number in range(1, 7)), "gripper")
-_NAMES = [f"{side}_{joint}" for side in ("left", "right") for joint in _JOINTS]
-_UNITS = (["rad"] * 6 + ["normalised"]) * 2
-_ARMS = Channels(_NAMES, _UNITS, kind="joint_position", grippers={6: False, 13: False})
+_ARMS = two_arms([f"joint_{number}" for number in range(1, 7)])
+_WIDTH = 14
 # The state, then the action.
-_ROW = np.dtype(("<f8", 2 * len(_NAMES)))
+_ROW = np.dtype(("<f8", 2 * _WIDTH))
 
 
 class _Prompt(pydantic.BaseModel):
@@ -62,9 +60,9 @@ def _read(folder: Path) -> Demonstration:
     metadata = read_json(described, _Metadata) if described.exists() else _Metadata()
     rows, cameras = _rows(folder / _ROWS, metadata.num_steps), metadata.cameras
     return Demonstration(
-        action=rows[:, len(_NAMES) :],
+        action=rows[:, _WIDTH:],
         action_channels=_ARMS,
-        state=rows[:, : len(_NAMES)],
+        state=rows[:, :_WIDTH],
         state_channels=_ARMS,
         control_hz=metadata.fps,
         instruction=_instruction(metadata, len(rows)),
@@ -94,4 +92,4 @@ def _instruction(metadata: _Metadata, count: int) -> str | list[str] | None:
     if timeline := sorted(metadata.prompt_timeline or (), key=lambda each: each.frame):
         begun = np.searchsorted([each.frame for each in timeline], np.arange(count), "right")
         return [timeline[max(number - 1, 0)].prompt for number in begun]
-    return metadata.instruction or re.sub(r"[-_]", " ", metadata.task_name or "") or None
+    return metadata.instruction or re.sub(r"[-_\s]+", " ", metadata.task_name or "").strip() or None

@@ -9,16 +9,16 @@ import h5py
 import numpy as np
 
 from orch.datasets import hdf5
-from orch.datasets.episode import Channels, Demonstration, Entry, Footage, Reader
+from orch.datasets.episode import Channels, Demonstration, Entry, Footage, Reader, two_arms
 from orch.datasets.files import find, last_number
 
 _NOMINAL_HZ = 50.0
-_JOINTS = ("waist", "shoulder", "elbow", "forearm_roll", "wrist_angle", "wrist_rotate", "gripper")
-_NAMES = [f"{side}_{joint}" for side in ("left", "right") for joint in _JOINTS]
-_UNITS = (["rad"] * 6 + ["normalised"]) * 2
-_ARMS = Channels(_NAMES, _UNITS, kind="joint_position", grippers={6: False, 13: False})
+_ARMS = two_arms(("waist", "shoulder", "elbow", "forearm_roll", "wrist_angle", "wrist_rotate"))
+_WIDTH = 14
 _ARMS_AND_BASE = replace(
-    _ARMS, names=[*_NAMES, "base_linear", "base_angular"], units=[*_UNITS, "m/s", "rad/s"]
+    _ARMS,
+    names=[*(_ARMS.names or ()), "base_linear", "base_angular"],
+    units=[*(_ARMS.units or ()), "m/s", "rad/s"],
 )
 
 
@@ -39,7 +39,7 @@ def _read(file: Path) -> Demonstration:
         base = hdf5.optional(content, "base_action")
         signals = hdf5.vectors(content, "observations")
         # Forks keep the layout for other robots, whose joints we cannot name.
-        channels = _ARMS if action.shape[1:] == (len(_NAMES),) else Channels()
+        channels = _ARMS if action.shape[1:] == (_WIDTH,) else Channels()
         if base is not None:
             action = np.hstack([action, base])
             channels = _ARMS_AND_BASE if channels is _ARMS else channels
@@ -47,7 +47,7 @@ def _read(file: Path) -> Demonstration:
             action=action,
             action_channels=channels,
             state=state,
-            state_channels=_ARMS if state.shape[1:] == (len(_NAMES),) else Channels(),
+            state_channels=_ARMS if state.shape[1:] == (_WIDTH,) else Channels(),
             control_hz=_NOMINAL_HZ,
             footage=list(_footage(file, content)),
             signals={name: values for name, values in signals.items() if name != "qpos"},

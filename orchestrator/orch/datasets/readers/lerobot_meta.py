@@ -15,6 +15,8 @@ from orch.datasets.files import DamagedFileError, find, read_json, reading
 
 INFO = "meta/info.json"
 _VERSIONS = ("v2.0", "v2.1", "v3.0")
+# pandas stores an index without a name under this one.
+_PANDAS_INDEX = "__index_level_0__"
 _NUMERIC = re.compile(r"bool|float\d+|u?int\d+")
 
 
@@ -84,11 +86,9 @@ class Meta:
         file = self.root / "meta" / ("tasks.parquet" if self._v3 else "tasks.jsonl")
         with reading(file):
             rows = pq.ParquetFile(file).read().to_pylist() if self._v3 else _lines(file)
-            # pandas stores an index without a name under this one.
-            return {
-                int(row["task_index"]): str(row.get("__index_level_0__") or row["task"])
-                for row in rows
-            }
+            unnamed = rows and "task" not in rows[0] and _PANDAS_INDEX in rows[0]
+            column = _PANDAS_INDEX if unnamed else "task"
+            return {int(row["task_index"]): str(row[column]) for row in rows}
 
     def tables(self) -> list[Path]:
         """The files that list the episodes."""

@@ -13,7 +13,7 @@ import pydantic
 from orch.datasets import hdf5
 from orch.datasets.episode import Demonstration, Entry, Footage, PerStep, Reader
 from orch.datasets.files import DamagedFileError, Unreadable, find, last_number, numeric_order
-from orch.datasets.readers.robosuite_config import EnvArgs, Environment, hand_channels
+from orch.datasets.readers.robosuite_config import LIBERO, EnvArgs, Environment, hand_channels
 from orch.datasets.rotations import axis_angles
 from orch_common import panda
 
@@ -96,8 +96,8 @@ def _read(header: _Header, name: str) -> Demonstration:
     with hdf5.opened(header.file) as content:
         group = hdf5.group(content, f"data/{name}")
         observed = hdf5.vectors(group, "obs")
-        demo = _common(header, group)
-        libero = header.by_libero or "ee_states" in observed or "ee_pos" in observed
+        libero = header.by_libero or _has_libero_keys(observed)
+        demo = _common(LIBERO if libero and not header.env.is_robosuite else header.env, group)
         if libero:
             _add_libero(demo, header, observed)
         else:
@@ -106,21 +106,26 @@ def _read(header: _Header, name: str) -> Demonstration:
         return demo
 
 
-def _common(header: _Header, group: h5py.Group) -> Demonstration:
+def _has_libero_keys(observed: dict[str, PerStep]) -> bool:
+    hand = "ee_states" in observed or {"ee_pos", "ee_ori"} <= observed.keys()
+    return hand and "gripper_states" in observed
+
+
+def _common(env: EnvArgs, group: h5py.Group) -> Demonstration:
     action, sim_state = hdf5.numbers(group, "actions"), hdf5.optional(group, "states")
     if sim_state is not None:
         # Some recorders keep the state after the last action too, and some keep none.
         sim_state = sim_state[: len(action)] if sim_state.size else None
-    settings = header.env.env_kwargs
+    settings = env.env_kwargs
     return Demonstration(
         action=action,
-        action_channels=header.env.action_channels(action.shape[-1]),
+        action_channels=env.action_channels(action.shape[-1]),
         control_hz=settings.control_freq,
         reward=hdf5.optional(group, "rewards"),
         done=hdf5.optional(group, "dones"),
         sim_state=sim_state,
         robot="+".join(settings.robot_names) or None,
-        metadata={"action_scale": settings.controller.output_max},
+        metadata={"action_scale": settings.controller and settings.controller.output_max},
     )
 
 
@@ -145,9 +150,10 @@ def _add_robomimic(
     demo.task, demo.signals = header.env.env_name, observed
     demo.instruction = _EpisodeMeta.model_validate_json(hdf5.text(group, "ep_meta") or "{}").lang
     demo.control_hz = demo.control_hz or _simulated_hz(demo.sim_state)
-    # Only a sparse reward tells the outcome. `dones` may just mark the last step.
-    shaped = header.env.env_kwargs.reward_shaping
-    if demo.reward is not None and not shaped and np.isin(demo.reward, (0, 1)).all():
+    # Only robosuite's sparse reward tells the outcome. `dones` may just mark the last step, and
+    # other recorders fill `rewards` with zeros or with a score of their own.
+    sparse = header.env.is_robosuite and not header.env.env_kwargs.reward_shaping
+    if demo.reward is not None and sparse and np.isin(demo.reward, (0, 1)).all():
         demo.success = bool(demo.reward.any())
     if hands := _hands(observed):
         demo.state = np.hstack(hands)

@@ -30,10 +30,18 @@ class Environment(pydantic.BaseModel):
         return [self.robots] if isinstance(self.robots, str) else self.robots
 
     @property
-    def controller(self) -> Controller:
-        given = self.controller_configs or Controller()
-        first = given[0] if isinstance(given, list) else given
-        return first.body_parts.get("right", first)
+    def is_composite(self) -> bool:
+        return any(each.body_parts for each in self._controllers)
+
+    @property
+    def controller(self) -> Controller | None:
+        """The first arm's. robosuite's default differs by version, so none is assumed."""
+        return next((each.body_parts.get("right", each) for each in self._controllers), None)
+
+    @property
+    def _controllers(self) -> list[Controller]:
+        given = self.controller_configs or []
+        return given if isinstance(given, list) else [given]
 
 
 class EnvArgs(pydantic.BaseModel):
@@ -41,13 +49,20 @@ class EnvArgs(pydantic.BaseModel):
     type: int = _ROBOSUITE
     env_kwargs: Environment = Environment()
 
+    @property
+    def is_robosuite(self) -> bool:
+        return self.type == _ROBOSUITE and self.env_name is not None
+
     def action_channels(self, width: int) -> Channels:
         """Only for hand control of whole arms. Anything else stays unnamed."""
         controller, robots = self.env_kwargs.controller, self.env_kwargs.robot_names
+        if controller is None or not self.is_robosuite:
+            return Channels()
         arms = len(robots) + robots.count("Baxter") or max(width // _ARM_WIDTH, 1)
         each, rest = divmod(width, arms)
-        by_hand = self.type == _ROBOSUITE and controller.type == "OSC_POSE"
-        if not by_hand or rest or each not in (_ARM_WIDTH, _ARM_WIDTH + 1):
+        if controller.type != "OSC_POSE" or rest or each not in (_ARM_WIDTH, _ARM_WIDTH + 1):
+            return Channels()
+        if "Baxter" in robots and self.env_kwargs.is_composite:  # both arms, then both grippers
             return Channels()
         delta = controller.control_delta and controller.input_type == "delta"
         names = panda.ACTION.names[:] if delta else [*panda.STATE.names[:_ARM_WIDTH], "gripper"]
@@ -59,6 +74,15 @@ class EnvArgs(pydantic.BaseModel):
             "hand_delta" if delta else "hand_pose",
             dict.fromkeys(range(_ARM_WIDTH, width, each), True) if each > _ARM_WIDTH else {},
         )
+
+
+# For copies of LIBERO's files that have lost their settings.
+LIBERO = EnvArgs(
+    env_name="LIBERO",
+    env_kwargs=Environment(
+        robots="Panda", controller_configs=Controller(), control_freq=panda.CONTROL_HZ
+    ),
+)
 
 
 def of_arm(names: list[str], arm: int, arms: int) -> list[str]:
