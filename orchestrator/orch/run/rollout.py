@@ -1,13 +1,13 @@
 """What happened in one attempt at an episode."""
 
 import time
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
+from zlib_ng import zlib_ng
 
 from orch.plan.episodes import Episode
 from orch.run.spool import Spool
@@ -157,4 +157,4 @@ def _trace(camera: str, image: Image) -> Frame:
         blank = len(data) * _BLANK_RATIO < image.height * image.width * 3
     else:
         blank = data.startswith(data[3:259]) and data[3:] == data[:-3]
-    return Frame(camera, zlib.crc32(data), blank)
+    return Frame(camera, zlib_ng.crc32(data), blank)

@@ -1,6 +1,6 @@
 """A client's connection to one server: calls with deadlines, and status codes as our errors."""
 
-import queue
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ import grpc
 from google.protobuf.message import DecodeError, Message
 
 from orch_common import addresses, limits, security
+from orch_common.duplex import Duplex, StatusError
 from orch_common.errors import BadInputError, FaultError, OrchError, SetupError, UnavailableError
 
 Response = TypeVar("Response", bound=Message)
@@ -80,7 +81,7 @@ class Connection:
 
     def stream(self, method: str, response: type[Response]) -> "Stream[Response]":
         with self.errors():
-            stream = Stream(self, self._channel.stream_stream(f"/{method}"), response)
+            stream = Stream(self, Duplex(self._channel, f"/{method}"), response)
         self._streams.add(stream)
         return stream
 
@@ -98,6 +99,8 @@ class Connection:
             yield
         except grpc.RpcError as error:
             raise self._translate(error.code(), error.details() or "") from None
+        except StatusError as error:
+            raise self._translate(*error.args) from None
         except DecodeError as error:
             raise FaultError(f"{self.address} sent a malformed message: {error}") from None
         except ValueError:
@@ -139,36 +142,27 @@ def _channel(address: str) -> grpc.Channel:
 
 
 class Stream(Generic[Response]):
-    def __init__(self, connection: Connection, rpc: Any, response: type[Response]) -> None:
+    def __init__(self, connection: Connection, call: Duplex, response: type[Response]) -> None:
         self._connection = connection
         self._response = response
-        self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._call = rpc(iter(self._requests.get, None))
-        self._deadline: float | None = None
+        self._call = call
+        self._deadlines: list[float] = []  # one for each thread that is waiting
         self._timed_out = False
 
     def send(self, request: Message) -> None:
-        self._requests.put(request.SerializeToString())
+        with self._waiting():
+            self._call.send(request.SerializeToString())
 
     def end(self) -> None:
         """Tell the server that no more requests will come."""
-        self._requests.put(None)
+        with self._waiting():
+            self._call.send(None)
 
     def receive(self) -> Response:
-        address, timeout_s = self._connection.address, self._connection.timeout_s
-        self._deadline = time.monotonic() + timeout_s
-        try:
-            with self._connection.errors():
-                data = next(self._call, None)
-                if data is None:
-                    raise FaultError(f"{address} ended the stream without answering.")
-                return self._response.FromString(data)
-        except UnavailableError:
-            if self._timed_out:
-                raise UnavailableError(f"{address} gave no answer in {timeout_s:g} s.") from None
-            raise
-        finally:
-            self._deadline = None
+        with self._waiting(), self._connection.errors():
+            if (data := self._call.receive()) is None:
+                raise FaultError(f"{self._connection.address} ended the stream without answering.")
+            return self._response.FromString(data)
 
     def ask(self, request: Message, expected: str) -> Response:
         """Send a request and return its response, which must be of the `expected` kind."""
@@ -179,12 +173,23 @@ class Stream(Generic[Response]):
         return response
 
     def cancel_if_overdue(self) -> None:
-        deadline = self._deadline
-        if deadline is not None and time.monotonic() > deadline:
+        if time.monotonic() > min(self._deadlines.copy(), default=math.inf):
             self._timed_out = True
             self._call.cancel()
 
     def close(self) -> None:
-        self.end()
-        self._call.cancel()
+        self._call.close()
         self._connection.forget(self)
+
+    @contextmanager
+    def _waiting(self) -> Iterator[None]:
+        address, timeout_s = self._connection.address, self._connection.timeout_s
+        self._deadlines.append(deadline := time.monotonic() + timeout_s)
+        try:
+            yield
+        except UnavailableError:
+            if self._timed_out:
+                raise UnavailableError(f"{address} gave no answer in {timeout_s:g} s.") from None
+            raise
+        finally:
+            self._deadlines.remove(deadline)

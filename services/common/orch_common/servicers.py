@@ -45,9 +45,9 @@ class SimSession(Closeable):
     def answer(self, request: sim_pb2.EpisodeRequest) -> sim_pb2.EpisodeResponse:
         kind = request.WhichOneof("kind")
         if kind == "reset" and self._episode is None:
-            return sim_pb2.EpisodeResponse(started=self._reset(request.reset))
+            return self._reset(request.reset)
         if kind == "step" and self._episode is not None and not self._done:
-            return sim_pb2.EpisodeResponse(stepped=self._step(self._episode, request.step))
+            return self._step(self._episode, request.step)
         if kind == "finish" and self._episode is not None:
             self.finished = self._done = True
             return sim_pb2.EpisodeResponse(finished=wire.encode_finished(self._episode.finish()))
@@ -56,16 +56,20 @@ class SimSession(Closeable):
             f"{kind or 'an empty request'} is out of place."
         )
 
-    def _reset(self, reset: sim_pb2.Reset) -> sim_pb2.Started:
+    def _reset(self, reset: sim_pb2.Reset) -> sim_pb2.EpisodeResponse:
         self._compress = reset.compression == common_pb2.COMPRESSION_ZSTD
         self._episode = self._sim.reset(reset)
-        return wire.encode_started(self._episode.started, self._identity, self._compress)
+        response = sim_pb2.EpisodeResponse(started=sim_pb2.Started(identity=self._identity))
+        wire.fill_started(response.started, self._episode.started, self._compress)
+        return response
 
-    def _step(self, episode: SimEpisode, step: sim_pb2.Step) -> sim_pb2.Stepped:
+    def _step(self, episode: SimEpisode, step: sim_pb2.Step) -> sim_pb2.EpisodeResponse:
         transitions = episode.step(wire.decode_actions(step.actions), step.delay_s)
         self._done = transitions[-1].done
-        encoded = [wire.encode_transition(each, self._compress) for each in transitions]
-        return sim_pb2.Stepped(transitions=encoded)
+        response = sim_pb2.EpisodeResponse()
+        for each in transitions:
+            wire.fill_transition(response.stepped.transitions.add(), each, self._compress)
+        return response
 
     def close(self) -> None:
         if self._episode is not None:

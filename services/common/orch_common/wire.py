@@ -1,4 +1,7 @@
-"""Records to messages and back."""
+"""Records to messages and back.
+
+Those with images fill a message in place, since protobuf copies one that is put into another.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -21,14 +24,13 @@ def encode_observation(observation: Observation, compress: bool = False) -> comm
 def fill_observation(
     message: common_pb2.Observation, observation: Observation, compress: bool
 ) -> None:
-    """In place, because protobuf copies the pixels each time that one message is put in another."""
     message.SetInParent()
     for camera, image in observation.images.items():
         values.fill_image(message.values[camera].image, image.compress() if compress else image)
     if observation.state is not None:
         message.values["state"].CopyFrom(values.encode(observation.state))
     if observation.scene is not None:
-        message.scene.CopyFrom(_encode_scene(observation.scene))
+        _fill_scene(message.scene, observation.scene)
 
 
 def decode_observation(message: common_pb2.Observation) -> Observation:
@@ -43,12 +45,11 @@ def decode_observation(message: common_pb2.Observation) -> Observation:
     return Observation(state, named, scene)
 
 
-def _encode_scene(scene: Scene) -> common_pb2.Scene:
-    return common_pb2.Scene(
-        poses=scene.poses.ravel().tolist(),
-        joints=scene.joints.tolist(),
-        contacts=scene.contacts.ravel().tolist(),
-    )
+def _fill_scene(message: common_pb2.Scene, scene: Scene) -> None:
+    message.SetInParent()
+    message.poses.extend(scene.poses.ravel().tolist())
+    message.joints.extend(scene.joints.tolist())
+    message.contacts.extend(scene.contacts.ravel().tolist())
 
 
 def _decode_scene(message: common_pb2.Scene) -> Scene:
@@ -62,13 +63,18 @@ def _decode_scene(message: common_pb2.Scene) -> Scene:
     )
 
 
-def encode_snapshot(snapshot: Snapshot, compress: bool = False) -> sim_pb2.Snapshot:
-    return sim_pb2.Snapshot(
-        observation=encode_observation(snapshot.observation, compress),
-        time=snapshot.time,
-        goals=[bool(met) for met in snapshot.goals],
-        sim_state=None if snapshot.sim_state is None else snapshot.sim_state.tolist(),
-    )
+def encode_snapshot(snapshot: Snapshot) -> sim_pb2.Snapshot:
+    message = sim_pb2.Snapshot()
+    _fill_snapshot(message, snapshot, compress=False)
+    return message
+
+
+def _fill_snapshot(message: sim_pb2.Snapshot, snapshot: Snapshot, compress: bool) -> None:
+    fill_observation(message.observation, snapshot.observation, compress)
+    message.time = snapshot.time
+    message.goals.extend([bool(met) for met in snapshot.goals])
+    if snapshot.sim_state is not None:
+        message.sim_state.extend(snapshot.sim_state.tolist())
 
 
 def decode_snapshot(message: sim_pb2.Snapshot) -> Snapshot:
@@ -77,16 +83,12 @@ def decode_snapshot(message: sim_pb2.Snapshot) -> Snapshot:
     return Snapshot(observation, message.time, message.goals[:], sim_state)
 
 
-def encode_started(
-    started: Started, identity: common_pb2.Identity, compress: bool
-) -> sim_pb2.Started:
-    return sim_pb2.Started(
-        identity=identity,
-        snapshot=encode_snapshot(started.snapshot, compress),
-        start_hash=started.start_hash,
-        layout=started.layout,
-        goals=started.goals,
-    )
+def fill_started(message: sim_pb2.Started, started: Started, compress: bool) -> None:
+    _fill_snapshot(message.snapshot, started.snapshot, compress)
+    message.start_hash = started.start_hash
+    message.goals.extend(started.goals)
+    if started.layout is not None:
+        message.layout.CopyFrom(started.layout)
 
 
 def decode_started(message: sim_pb2.Started) -> Started:
@@ -94,13 +96,10 @@ def decode_started(message: sim_pb2.Started) -> Started:
     return Started(decode_snapshot(message.snapshot), message.start_hash, layout, message.goals[:])
 
 
-def encode_transition(transition: Transition, compress: bool) -> sim_pb2.Transition:
-    return sim_pb2.Transition(
-        snapshot=encode_snapshot(transition.snapshot, compress),
-        reward=transition.reward,
-        done=bool(transition.done),
-        info=_encode_object(transition.info),
-    )
+def fill_transition(message: sim_pb2.Transition, transition: Transition, compress: bool) -> None:
+    _fill_snapshot(message.snapshot, transition.snapshot, compress)
+    message.reward, message.done = transition.reward, bool(transition.done)
+    message.info = _encode_object(transition.info)
 
 
 def decode_transition(message: sim_pb2.Transition) -> Transition:
