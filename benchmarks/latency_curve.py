@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 import orch
-from orch.present.summary import percent, span
+from orch.present.wording import percent, span
 
 LATENCIES_MS = (0, 50, 100, 200, 400)
 SWEEP = {"suite": "libero_object", "first_episode": 25, "episodes": 2}

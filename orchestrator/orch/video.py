@@ -1,24 +1,16 @@
 """Writes MP4 files that browsers and training libraries can read."""
 
-import importlib.util
 import os
 import threading
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
-from orch_common.errors import BadInputError, SetupError
+from orch.extras import require_extra
+from orch_common.errors import BadInputError
 from orch_common.values import Pixels
-
-if TYPE_CHECKING:
-    pass
-
-
-def require_video_extra() -> None:
-    if not all(importlib.util.find_spec(module) for module in ("av", "PIL")):
-        raise SetupError("Video needs two more packages: pip install 'vla-orch[video]'")
 
 
 class VideoWriter:
@@ -27,7 +19,7 @@ class VideoWriter:
     def __init__(
         self, path: Path, fps: float, keyframe_interval: int | None = None, crf: int = 23
     ) -> None:
-        require_video_extra()
+        require_extra("video", "Video")
         import av
 
         self._path = path

@@ -146,3 +146,8 @@ def test_the_leaderboard_ranks_only_by_what_is_shown(tmp_path):
         (1, "good", 29, 30),
         (3, "poor", 5, 30),
     ]
+
+
+def test_a_tasks_verdict_must_hold_however_its_errors_would_go(compare):
+    tasks = compare(" ".join(["-" * 20] * 2), f"{'+' * 10}{'E' * 10} {'+' * 10}{'-' * 10}").tasks
+    assert [task.verdict for task in tasks] == ["cannot tell", "better"]

@@ -10,7 +10,7 @@ from orch.analyse.rates import exact_interval
 from orch.analyse.sequential import anytime_interval
 from orch.analyse.stopping import EarlyStop
 from tests import support
-from tests.compare.runs import make_plan, make_row
+from tests.compare.runs import make_plan, make_row, write_run
 from tests.toy import LineSim, Walker
 
 PLAN = make_plan(["base", "new"], tasks=10, episodes=50)
@@ -126,3 +126,11 @@ def test_the_flag_needs_two_policies(tmp_path):
     done = support.orch("sweep", *toy, "--out", tmp_path / "run", status=2)
     assert "exactly two policies" in done.stderr
     assert not (tmp_path / "run").exists()
+
+
+def test_episodes_after_the_stop_are_left_out_of_the_causes_too(tmp_path):
+    run = orch.Run(write_run(tmp_path, {"base": "---", "new": "++-"}))
+    stopped = run.manifest.model_copy(update={"stopped_early": {"rounds": 2}})
+    (tmp_path / "manifest.json").write_text(stopped.model_dump_json())
+    counts = [(each.failures, each.episodes) for each in orch.explain(tmp_path).breakdowns]
+    assert counts == [(2, 2), (0, 2)]

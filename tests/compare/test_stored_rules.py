@@ -1,10 +1,17 @@
 import json
+import time
 
+import pyarrow as pa
 import pytest
 
 import orch
 from orch import Ruleset, custom_rule, forbid_failure, max_steps, require_metric, require_outcome
+from orch.run.rollout import PIECE_STEPS
+from orch.store.manifest import Manifest
+from orch.store.schema import StoredEpisode
+from orch.store.writer import RunWriter
 from tests import support
+from tests.compare.runs import make_plan, make_row, write_run
 from tests.toy import LineSim, Walker
 
 
@@ -66,3 +73,38 @@ def test_rules_from_a_file_gate_a_run_and_can_define_success(run, tmp_path):
     (file := tmp_path / "rules.json").write_text(json.dumps({"rules": [rule]}))
     assert "4 of 8 episodes broke a rule" in support.orch("rules", run, file, status=1).stdout
     assert orch.compare(run, rules=file).causes == {"far": (0, 4)}
+
+
+def test_latency_is_that_of_the_steps_at_which_the_policy_was_asked(tmp_path):
+    def slow(seen):
+        time.sleep(0.02)
+        return [[0.25, 0]] * 4
+
+    orch.sweep(orch.Progress(), sim=LineSim(), policy=slow, tasks=0, episodes=1, out=tmp_path)
+    for aggregate in ("mean", "min", "last"):
+        assert not failures(tmp_path, require_metric("latency_ms", ">", 19, aggregate=aggregate))
+
+
+def test_a_label_that_a_run_could_not_show_is_refused(tmp_path):
+    run = write_run(tmp_path, {"base": "+"})
+    with pytest.raises(orch.BadInputError, match="drop takes object poses"):
+        failures(run, forbid_failure("drop"))
+    assert not failures(run, forbid_failure("stall"))
+
+
+def test_a_long_episode_keeps_its_metrics(tmp_path):
+    steps = pa.table({"reward": [0.0] * PIECE_STEPS + [2.0]})
+    plan = make_plan(["base"], 1, 1)
+    with RunWriter(tmp_path, Manifest(plan=plan)) as writer:
+        writer.add(StoredEpisode(make_row(next(plan.episodes(7)), "+"), steps))
+    assert not failures(tmp_path, require_metric("reward", "==", 2))
+
+
+def test_a_metric_that_no_episode_has_is_refused(run):
+    with pytest.raises(orch.BadInputError, match=r"Did you mean 'target\.moved'"):
+        failures(run, require_metric("target.movd", "<", 1))
+
+
+def test_unnamed_elements_go_by_number(tmp_path):
+    run = write_run(tmp_path, {"base": "++"}, actions=lambda each: [[0.0, each.init_index]])
+    assert list(failures(run, require_metric("action.1", "<", 1))) == ["base/toy/0/1"]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import orch
-from orch.analyse.harness import ADVICE, Fault
+from orch.analyse.faults import ADVICE, Fault
 from orch.analyse.labels import Labeller
 from orch.progress import Progress
 from tests.explain.injection import CAMERA, BrokenCamera
@@ -85,6 +85,21 @@ def test_a_sweep_warns_once_by_its_third_episode(tmp_path):
 
 def test_a_policy_that_now_and_then_forgets_to_close_raises_no_warning(tmp_path):
     assert warnings(tmp_path, placing(), placing(), placing(), with_gripper(lambda _: -1)) == []
+
+
+def test_a_warning_in_blind_trials_does_not_say_whose_they_were(tmp_path):
+    class Physical(Tabletop):
+        def describe(self):
+            description = super().describe()
+            description.physical = True
+            return description
+
+    inverted, listener = with_gripper(lambda command: -command), Listener()
+    policy = {"alpha": Player(inverted), "beta": Player(inverted)}
+    orch.sweep(listener, sim=Physical(), policy=policy, tasks=0, episodes=3, out=tmp_path)
+    assert [line for line in listener.said if "set-up" in line] == [
+        f"Warning, the set-up may be at fault: inverted_gripper. {ADVICE['inverted_gripper']}"
+    ]
 
 
 def test_every_fault_has_advice():

@@ -9,9 +9,11 @@ import pytest
 from markdown_it import MarkdownIt
 
 import orch
+from orch.analyse import action_ranges
 from orch.present.report.sections.episodes import sample
 from orch.present.report.text import csv_cell, markdown_table
 from tests import support
+from tests.compare.runs import write_run
 from tests.explain.tabletop import Player, Tabletop, dropping, placing
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -101,3 +103,23 @@ def test_videos_are_bounded_and_not_drawn_twice(mixed_run, tmp_path):
     assert len(files) == 2
     assert all(f"report_files/{file.name}" in again.text for file in files)
     assert "Videos are missing" not in again.text
+
+
+def test_an_episode_that_was_run_again_gets_a_new_video(tmp_path):
+    def act(observation):
+        if breaks and next(calls) > 2:
+            raise RuntimeError("out of memory")
+        return [0] * 7
+
+    for breaks in (True, False):  # noqa: B007
+        calls, settings = itertools.count(), {"tasks": 0, "episodes": 1, "max_steps": 6}
+        orch.sweep(sim=Tabletop(), policy=act, out=tmp_path, resume=True, **settings)
+        orch.report(tmp_path, videos=1, sim=Tabletop())
+    assert len(list((tmp_path / "report_files").iterdir())) == 2
+
+
+def test_thinning_a_long_run_favours_no_step(tmp_path, monkeypatch):
+    monkeypatch.setattr(action_ranges, "_MAX_STEPS", 9)
+    run = write_run(tmp_path, {"base": "+" * 30}, actions=lambda _: [[0.0], [1.0], [2.0]])
+    (ranges,) = action_ranges.compare_ranges(orch.Run(run), [orch.Run(run)])
+    assert ranges.elements[0].policy == (0, 1, 2)

@@ -4,6 +4,7 @@ import pytest
 
 import orch
 from tests import support
+from tests.sdk import rig
 
 RULE = {"type": "require_outcome", "outcome": "goal"}
 
@@ -77,3 +78,32 @@ def test_a_bad_config_names_the_cause_and_writes_nothing(config, tmp_path, chang
     with pytest.raises(orch.BadInputError, match=cause):
         orch.run_config(config(**changes), tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_the_written_report_judges_by_the_given_margin(config, tmp_path):
+    (tmp_path / "dice.py").write_text(
+        "import itertools\n"
+        "turns = itertools.count(1)\n"
+        "def one(state): return next(turns) + 2\n"
+        "def two(state): return next(turns) + 2\n"
+    )
+    file = config("dice:one", "dice:two", repeats=5)
+    for margin, said in ((5, "Gate failed"), (50, "Gate passed")):
+        report = orch.run_config(file, tmp_path / "out", margin=margin)
+        assert said in (tmp_path / "out/report.md").read_text()
+        assert report.passed == (said == "Gate passed")
+
+
+def test_a_report_is_never_judged_by_a_later_run_in_its_folder(tmp_path):
+    policies = {"base": rig.forward, "new": rig.still}
+    settings = {"ruleset": orch.Ruleset.from_mapping({"rules": [RULE]}), "environment": rig.Track()}
+    first = orch.EvalRunner(policies, rig.starts(), **settings).run(tmp_path)
+    orch.EvalRunner(policies | {"new": rig.forward}, rig.starts(), **settings).run(tmp_path)
+    with pytest.raises(orch.BadInputError, match="has replaced this one"):
+        assert not first.passed
+
+
+def test_an_infinite_metric_does_not_stop_a_comparison():
+    track = rig.Track({0: {"metrics": {"range": float("inf"), "speed": 1.0}}})
+    report = rig.evaluate([rig.forward, rig.still], environment=track)
+    assert [each.measure for each in report.leaderboard.comparisons[0].shifts] == ["mean speed"]

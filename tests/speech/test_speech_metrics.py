@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import orch
+from orch.analyse.latency import latencies
 from orch.analyse.rates import exact_interval
 from orch.analyse.speech.attribution import Stage, blame, word_costs
 from orch.analyse.speech.hearing import Edits, character_edits, keyword_recall, word_edits
@@ -15,6 +16,7 @@ from orch.analyse.speech.motion import distance
 from orch.analyse.speech.slots import literal_grounding, slot_f1
 from orch.analyse.speech.trials import Trial
 from orch.analyse.speech.uncertainty import success_change, success_interval, wer_interval
+from orch.present.speech import warnings
 from orch.speech.words import in_form_of
 from tests import support
 from tests.speech.talkers import Obedient
@@ -205,3 +207,23 @@ def test_a_browser_plays_the_sound_beside_a_transcript(sweep, tmp_path):
         row = page.locator(".utterances tbody tr").first
         assert "go to mark 0" in row.inner_text()
         assert row.locator("audio").evaluate(play) == pytest.approx(12 * 0.04)
+
+
+def test_a_reused_episode_adds_no_latencies(sweep):
+    run = sweep(speech="gain:db=0")
+    played = [row for row in support.rows(run) if not row["reused_from"]]
+    assert len(played) < len(support.rows(run))
+    calls = [each.calls for each in latencies(orch.Run(run))]
+    assert calls == [sum(row["num_steps"] for row in played)] * 2
+
+
+def test_errors_under_speech_are_counted_either_way(sweep):
+    def fragile(seen):
+        if seen.start.init_index == 1 and not seen.instruction:
+            raise ValueError("no words")
+        return [9, 0]
+
+    run = sweep(policy=fragile, speech="clean", tasks=0)
+    (policy,) = orch.analyse_speech(run).policies
+    assert policy.incomplete == {"blank": (0.75, 1.0)}
+    assert "success is: blank 75.0-100.0%" in next(warnings(policy))

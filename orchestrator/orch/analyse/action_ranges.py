@@ -1,7 +1,7 @@
 """The range of each element of a policy's actions, beside that of demonstrations."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
+from orch.analyse.faults import has_true_text
 from orch.store.reader import Run
 from orch_common.values import Vector
 
@@ -56,7 +57,7 @@ class Element:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Ranges:
     policy: str
     suite: str
     # The demonstrations' suites: the policy's own if they have it, otherwise all that fit.
@@ -71,7 +72,7 @@ class _Key(NamedTuple):
     size: int
 
 
-def compare_ranges(run: Run, demonstrations: Sequence[Run]) -> Iterator[Comparison]:
+def compare_ranges(run: Run, demonstrations: Sequence[Run]) -> Iterator[Ranges]:
     shown = _actions(demonstrations)
     for key, actions in _actions([run]).items():
         fitting = [each for each in shown if each.size == key.size]
@@ -80,23 +81,26 @@ def compare_ranges(run: Run, demonstrations: Sequence[Run]) -> Iterator[Comparis
         if chosen:
             theirs = _spreads(np.concatenate([shown[each] for each in chosen]))
             elements = tuple(map(Element, _names(run, key.size), _spreads(actions), theirs))
-        yield Comparison(key.policy, key.suite, tuple(each.suite for each in chosen), elements)
+        yield Ranges(key.policy, key.suite, tuple(each.suite for each in chosen), elements)
 
 
 def _actions(runs: Sequence[Run]) -> dict[_Key, Vector]:
     parts: dict[_Key, list[Vector]] = defaultdict(list)
     total = sum(pc.sum(run.episodes(["num_steps"])["num_steps"]).as_py() or 0 for run in runs)
     stride = max(math.ceil(total / _MAX_STEPS), 1)
+    # Counted on from one episode to the next, or first steps would crowd out the others.
+    seen: Counter[_Key] = Counter()
     for run in runs:
-        for episode in run.each_episode(["policy", "suite"], ["action"]):
-            vectors = episode.steps["action"].drop_null()
-            if len(sizes := pc.list_value_length(vectors).unique()) != 1:
+        for episode in run.each_episode(["policy", "suite", "condition"], ["action"]):
+            row, vectors = episode.row, episode.steps["action"].drop_null()
+            if len(sizes := pc.list_value_length(vectors).unique()) != 1 or not has_true_text(row):
                 continue
-            actions = pc.list_flatten(vectors).to_numpy().reshape(len(vectors), -1)[::stride]
-            if len(finite := actions[np.isfinite(actions).all(axis=1)]):
-                parts[_Key(episode.row["policy"], episode.row["suite"], sizes[0].as_py())].append(
-                    finite
-                )
+            key = _Key(row["policy"], row["suite"], sizes[0].as_py())
+            actions = pc.list_flatten(vectors).to_numpy().reshape(len(vectors), -1)
+            kept = actions[-seen[key] % stride :: stride]
+            seen[key] += len(actions)
+            if len(finite := kept[np.isfinite(kept).all(axis=1)]):
+                parts[key].append(finite)
     return {key: np.concatenate(each) for key, each in parts.items()}
 
 

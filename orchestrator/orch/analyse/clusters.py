@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from orch.analyse.embedding import Embedder
-from orch.analyse.explanation import Cluster, Example, cause_of, failures_among, grouped
+from orch.analyse.explanation import Cluster, Example, cause_of, failures_among
+from orch.analyse.grouping import grouped
 from orch.analyse.labels import Row
 from orch_common.values import Vector
 

@@ -1,19 +1,19 @@
 """Is the candidate better than the base? Each part is worked out when it is first asked for."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
 from orch.analyse.divergence import DEFAULT_TOLERANCE, Actions, Divergence, first_divergence
+from orch.analyse.grouping import grouped
+from orch.analyse.margin import DEFAULT_MARGIN, require_margin
 from orch.analyse.measures import Shift, shifts
 from orch.analyse.paired import holm
 from orch.analyse.pairing import VOID, Pair, Pairing, Row, Side, count, pair_up
 from orch.analyse.rates import EARLY_STOPPING
 from orch.analyse.verdict import ALPHA, Evidence, Shortfall, Verdict, shortfall
 from orch_common.clients import identity_changes
-
-DEFAULT_MARGIN = 5.0  # percentage points
 
 
 @dataclass(frozen=True)
@@ -98,13 +98,18 @@ class Comparison:
     @cached_property
     def tasks(self) -> list[TaskComparison]:
         """With p-values adjusted, by Holm's method, for there being many tasks."""
-        judged = set(self.pairing.judged)
+        rows = [pairs[0].base for pairs in self._by_task]
+        judged = grouped(self.pairing.judged, lambda pair: pair.base.task)
+        still_open = Counter(start[:2] for start in self.pairing.open_starts)
         evidence = [
-            Evidence(count([pair for pair in pairs if pair in judged]), self.evidence.anytime)
-            for pairs in self._by_task
+            Evidence(
+                count(judged[row.task]),
+                self.evidence.anytime,
+                still_open[self.base.start_of(row)[:2]],
+            )
+            for row in rows
         ]
         adjusted = holm([each.p_value for each in evidence])
-        rows = [pairs[0].base for pairs in self._by_task]
         return [
             TaskComparison(row.suite, row.task_id, self.task_name(row), its, p_value)
             for row, its, p_value in zip(rows, evidence, adjusted, strict=True)
@@ -139,10 +144,11 @@ class Comparison:
         return first_divergence(base, candidate, self.tolerance)
 
     def task_name(self, row: Row) -> str:
-        return self._instructions.get((row.suite, row.task_id)) or row.task_name or ""
+        return self._instructions.get(row.task) or row.task_name or ""
 
     def gate(self, margin: float = DEFAULT_MARGIN) -> Gate:
         """Passes only if the candidate is shown to be no more than `margin` points worse."""
+        require_margin(margin)
         unpaired, low = self.pairing.unpaired, 100 * self.evidence.interval[0]
         reasons = [
             f"No pair for {n:,} of the starts: {why}." for why, n in unpaired.items() if why != VOID
@@ -217,10 +223,7 @@ class Comparison:
 
     @cached_property
     def _by_task(self) -> list[list[Pair]]:
-        tasks = defaultdict(list)
-        for pair in self.pairing.played:
-            tasks[pair.base.suite, pair.base.task_id].append(pair)
-        return list(tasks.values())
+        return list(grouped(self.pairing.played, lambda pair: pair.base.task).values())
 
 
 def failed_side(pair: Pair) -> Row:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from orch.extras import require_extra
 from orch_common.errors import SetupError, describe_error
 from orch_common.values import Vector
 
@@ -12,11 +13,10 @@ MODEL = "Xenova/all-MiniLM-L6-v2"
 
 class Embedder:
     def __init__(self) -> None:
-        try:
-            from onnxruntime import InferenceSession
-            from tokenizers import Tokenizer
-        except ImportError:
-            raise SetupError("Clustering needs: pip install 'vla-orch[cluster]'") from None
+        require_extra("cluster", "Clustering")
+        from onnxruntime import InferenceSession
+        from tokenizers import Tokenizer
+
         # The file sets the truncation, and pads every sentence to that length for no gain.
         tokenizer = Tokenizer.from_file(_fetch("tokenizer.json"))
         tokenizer.padding = None

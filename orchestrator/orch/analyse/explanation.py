@@ -1,13 +1,14 @@
 """The causes of a run's failures, counted by policy, suite and task."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import Any
 
 from orch.analyse.causes import MEANINGS, Cause
-from orch.analyse.harness import ADVICE, has_true_text, is_systematic
+from orch.analyse.faults import ADVICE, has_true_text, is_systematic
+from orch.analyse.grouping import grouped
 from orch.analyse.labels import Row
 from orch_common.values import jsonable
 
@@ -18,8 +19,6 @@ COLUMNS = (
     "events",
 )
 _EXAMPLES = 3
-
-Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -120,13 +119,6 @@ def in_order(rows: Iterable[Row]) -> list[Row]:
     """By their place in the plan, whichever finished first."""
     names = ("policy", "condition", "suite", "task_id", "init_index", "episode_id")
     return sorted(rows, key=lambda row: [(row[name] is None, row[name]) for name in names])
-
-
-def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
-    groups: dict[Key, list[Row]] = defaultdict(list)
-    for row in rows:
-        groups[key(row)].append(row)
-    return groups
 
 
 def failures_among(rows: Iterable[Row]) -> list[Row]:

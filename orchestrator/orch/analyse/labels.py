@@ -1,16 +1,19 @@
 """Fills in the columns that say what happened in an episode, from its stored steps alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
+from orch.analyse.counted import counted_episodes
 from orch.analyse.diagnosis import diagnose
 from orch.analyse.events import find_events
 from orch.analyse.harness import harness_faults
 from orch.analyse.signals import STEP_COLUMNS, Conventions, Signals
 from orch.analyse.story import MOVED_SHARE, Aim, Story
 from orch.progress import Progress
+from orch.run.rollout import PIECE_STEPS
 from orch.store.manifest import Manifest
 from orch.store.reader import Run
 from orch.store.schema import StoredEpisode
@@ -38,6 +41,10 @@ class Labeller:
 
     def label(self, episode: StoredEpisode) -> None:
         row = episode.row
+        # A sweep never has the whole of such an episode in memory, so only its outcome is labelled.
+        steps = max(len(episode.steps), row.get("num_steps") or 0)
+        if steps > PIECE_STEPS and not row.get("final_objects"):
+            episode = StoredEpisode(row | {"num_steps": steps}, pa.table({}))
         story = Story(Signals(episode, self.conventions(row)))
         row["labeller_version"] = VERSION
         row["events"] = [event._asdict() for event in find_events(story)]
@@ -55,25 +62,31 @@ class Labeller:
 def labelled_rows(
     run: Run, columns: Sequence[str], progress: Progress, recompute: bool = False
 ) -> list[Row]:
-    """Every episode's row with today's labels. Steps are read only if the stored ones are not."""
-    table = run.episodes(list(dict.fromkeys([*columns, "labeller_version"])))
-    versions = set(table["labeller_version"].to_pylist())
-    if not recompute and (versions <= {VERSION} or run.manifest.kind == "scenarios"):
-        rows: list[Row] = table.to_pylist()
+    """The episodes that count, with today's labels. Steps are read only to replace older ones."""
+    table = counted_episodes(run, [*columns, "episode_id", "labeller_version"])
+    rows: list[Row] = table.select(list(dict.fromkeys(["episode_id", *columns]))).to_pylist()
+    if not recompute and run.manifest.kind == "scenarios":
         return rows
-    rows = []
-    with progress.counting("episodes labelled") as advance:
-        for episode in _relabelled(run):
-            rows.append({name: episode.row.get(name) for name in columns})
-            advance(len(rows), len(table))
+    versions = table["labeller_version"].to_pylist()
+    stale = {
+        row["episode_id"]: row
+        for row, version in zip(rows, versions, strict=True)
+        if recompute or version != VERSION
+    }
+    if stale:
+        _relabel(run, stale, progress)
     return rows
 
 
-def _relabelled(run: Run) -> Iterator[StoredEpisode]:
+def _relabel(run: Run, rows: Mapping[str, Row], progress: Progress) -> None:
     labeller = Labeller(run.manifest)
-    for episode in run.each_episode(None, STEP_COLUMNS):
-        labeller.label(episode)
-        yield episode
+    episodes = (e for e in run.each_episode(None, STEP_COLUMNS) if e.row["episode_id"] in rows)
+    with progress.counting("episodes labelled") as advance:
+        for done, episode in enumerate(episodes, 1):
+            labeller.label(episode)
+            row = rows[episode.row["episode_id"]]
+            row |= {name: episode.row[name] for name in row}
+            advance(done, len(rows))
 
 
 def _progress(story: Story) -> float | None:

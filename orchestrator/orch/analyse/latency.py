@@ -1,11 +1,15 @@
 """How long the policy and the simulator took to answer."""
 
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-import pyarrow.compute as pc
+import pyarrow as pa
 
+from orch.analyse.grouping import grouped
+from orch.store.index import GROUP
 from orch.store.reader import Run
 from orch_common.values import Vector
 
@@ -28,14 +32,28 @@ class Latency:
 def latencies(run: Run) -> list[Latency]:
     if run.manifest.kind == "dataset":
         return []
-    steps = run.steps(["policy", *_PARTIES])
-    times: dict[str, dict[str, Vector]] = defaultdict(dict)
-    for policy in sorted(pc.unique(steps["policy"]).drop_null().to_pylist()):
-        own = steps.filter(pc.field("policy") == policy)
-        times[policy] = {party: own[c].drop_null().to_numpy() for c, party in _PARTIES.items()}
+    # A reused episode carries a copy of the times of the one that was played.
+    rows = run.episodes_by_group(["policy", "num_steps", "reused_from"]).to_pylist()
+    groups = grouped(rows, lambda row: row[GROUP])
+    times: dict[str, list[Vector]] = defaultdict(list)
+    # Most of the time goes on opening files, which Arrow does without the GIL.
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        for members, steps in zip(
+            groups.values(), pool.map(partial(_read, run), groups), strict=True
+        ):
+            ends = np.cumsum([row["num_steps"] for row in members])
+            for row, own in zip(members, np.split(steps, ends[:-1], axis=1), strict=True):
+                if row["reused_from"] is None:
+                    times[row["policy"]].append(own)
     return [
         Latency(policy, party, len(ms), *np.percentile(ms, [50, 95, 99, 100]).tolist())
-        for policy, parties in times.items()
-        for party, ms in parties.items()
-        if len(ms)
+        for policy in sorted(times)
+        for party, by_step in zip(_PARTIES.values(), np.hstack(times[policy]), strict=True)
+        if len(ms := by_step[~np.isnan(by_step)])
     ]
+
+
+def _read(run: Run, group: str) -> Vector:
+    """A row for each party, with NaN within a chunk."""
+    steps = run.read("steps", group, list(_PARTIES))
+    return np.array([column.to_numpy() for column in steps.columns])

@@ -50,7 +50,7 @@ class Leaderboard:
             Standing(
                 1 + sum(loser == side.name for _, loser in wins),
                 side.name,
-                side.run.manifest.policy_description(side.policy).privileged,
+                side.privileged,
                 sum(outcomes),
                 len(outcomes),
                 rate_interval(side.run.manifest, sum(outcomes), len(outcomes)),

@@ -26,7 +26,8 @@ class Shift:
     base: float
     candidate: float
     difference: float
-    interval: Interval
+    # None where every pair differs alike, which shows nothing of the spread.
+    interval: Interval | None
     p_value: float
     adjusted_p_value: float
 
@@ -53,8 +54,9 @@ def shifts(groups: Sequence[Sequence[Pair]]) -> list[list[Shift]]:
     adjusted = holm([test.p_value for *_, test in tests])
     for (number, name, values, test), p_value in zip(tests, adjusted, strict=True):
         before, after = map(float, values.mean(0))
+        interval = test.interval if test.interval[0] < test.interval[1] else None
         found[number].append(
-            Shift(name, len(values), before, after, test.mean, test.interval, test.p_value, p_value)
+            Shift(name, len(values), before, after, test.mean, interval, test.p_value, p_value)
         )
     return found
 
@@ -84,8 +86,10 @@ def _tells(name: str, values: NDArray[np.float64]) -> bool:
     return len(values) > 1 and bool(values.any())
 
 
-def _metric_means(row: Row) -> Iterator[tuple[str, float | None]]:
+def _metric_means(row: Row) -> Iterator[tuple[str, float]]:
     """Of the metrics that an SDK environment reported."""
     metadata = json.loads(row.metadata_json or "{}")
     for name, metric in metadata.get("digest", {}).get("metrics", {}).items():
-        yield name, metric["total"] / metric["count"] if metric["count"] else None
+        # A total that is not finite is stored as null.
+        if metric["count"] and metric["total"] is not None:
+            yield name, metric["total"] / metric["count"]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from orch.analyse.counted import counted_tasks, unread_episodes
 from orch.analyse.labels import labelled_rows
 from orch.analyse.paired import PairCounts
 from orch.analyse.repeats import Repeats
@@ -48,6 +49,10 @@ class Row(NamedTuple):
     metadata_json: str | None
 
     @property
+    def task(self) -> tuple[str, int]:
+        return self.suite, self.task_id
+
+    @property
     def succeeded(self) -> bool:
         return self.status == "success"
 
@@ -70,6 +75,10 @@ class Side:
     condition: str = TRUE_TEXT
     rulings: Mapping[str, Ruling] | None = None
 
+    @property
+    def privileged(self) -> bool:
+        return self.run.manifest.policy_description(self.policy).privileged
+
     @cached_property
     def rows(self) -> dict[Start, Row | None]:
         """Every start that counts, with None where its episode is missing."""
@@ -81,20 +90,18 @@ class Side:
             ):
                 continue
             row = Row._make(stored[name] for name in Row._fields)
-            start = self._start(row.suite, row.task_id, row.task_name, row.init_index)
-            # Episodes that ended after an early stop was decided are the quick ones: a bias.
-            if start in rows or self.run.manifest.plan is None:
-                ruling = (self.rulings or {}).get(row.episode_id)
-                rows[start] = row._replace(**ruling._asdict()) if ruling else row
+            ruling = (self.rulings or {}).get(row.episode_id)
+            rows[self.start_of(row)] = row._replace(**ruling._asdict()) if ruling else row
         return rows
 
+    def start_of(self, row: Row) -> Start:
+        return self._start(row.suite, row.task_id, row.task_name, row.init_index)
+
     def _planned(self) -> list[Start]:
-        manifest = self.run.manifest
-        rounds = (manifest.stopped_early or {}).get("rounds")
         return [
             self._start(task.suite, task.task_id, task.name, index)
-            for task in (manifest.plan.tasks if manifest.plan else ())
-            for index in task.init_indices[:rounds]
+            for task in counted_tasks(self.run.manifest)
+            for index in task.init_indices
         ]
 
     def _start(self, suite: str, task_id: int, name: str | None, init_index: int) -> Start:
@@ -115,6 +122,8 @@ class Pairing:
     unpaired: Counter[str]
     # Left out of `played`, as exact copies of a pair that is there.
     copies: int
+    # Those that are known, of the starts that resuming may yet give a pair.
+    open_starts: list[Start]
 
     @cached_property
     def judged(self) -> list[Pair]:
@@ -126,7 +135,6 @@ class Pairing:
 
     @property
     def open(self) -> int:
-        """Pairs that resuming may yet supply."""
         return self.unpaired[ERROR] + self.unpaired[NOT_RUN]
 
 
@@ -137,18 +145,22 @@ def count(pairs: list[Pair]) -> PairCounts:
 def pair_up(base: Side, candidate: Side) -> Pairing:
     unpaired: Counter[str] = Counter()
     played: list[tuple[Pair, bool]] = []
-    repeats = Repeats()
+    repeats, open_starts = Repeats(), []
     for start in base.rows | candidate.rows:
         first, second = base.rows.get(start), candidate.rows.get(start)
         planned = start in base.rows and start in candidate.rows
         reason = obstacle(first, second) if planned else ONE_SIDED
         if reason is not None:
             unpaired[reason] += 1
+        if reason in (ERROR, NOT_RUN):
+            open_starts.append(start)
         if first and second and reason in (None, UNKNOWN):
             pair = Pair(first, second)
             played.append((pair, is_repeat(pair, repeats)))
+    if unread := max(unread_episodes(side.run) for side in (base, candidate)):
+        unpaired[NOT_RUN] += unread
     kept = [pair for pair, repeat in played if not (repeat and repeats.are_copies)]
-    return Pairing(kept, unpaired, len(played) - len(kept))
+    return Pairing(kept, unpaired, len(played) - len(kept), open_starts)
 
 
 def is_repeat(pair: Pair, repeats: Repeats) -> bool:

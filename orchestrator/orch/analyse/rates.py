@@ -8,6 +8,7 @@ from typing import Any
 
 from scipy.special import betaincinv
 
+from orch.analyse.counted import counted_episodes, counted_tasks, unread_episodes
 from orch.analyse.repeats import Repeats
 from orch.store.manifest import Manifest
 from orch.store.reader import Run
@@ -118,10 +119,12 @@ class Summary:
     scores: tuple[Score, ...]
     # How many episodes each error ended.
     errors: Mapping[str, int]
+    # Of a dataset whose ingest was cut short. They belong to no score.
+    unread: int = 0
 
     @property
     def tally(self) -> Tally:
-        return total(score.tally for score in self.scores)
+        return total([Tally(missing=self.unread), *(score.tally for score in self.scores)])
 
     @property
     def complete(self) -> bool:
@@ -134,6 +137,7 @@ class Summary:
             "complete": self.complete,
             "scores": [score.to_dict() for score in self.scores],
             "errors": dict(self.errors),
+            "unread": self.unread,
         }
 
 
@@ -146,11 +150,12 @@ def summarise(run: Run) -> Summary:
     errors: Counter[str] = Counter()
     repeats: dict[tuple[str, str], Repeats] = defaultdict(Repeats)
     repeated: list[tuple[Place, str]] = []
-    for *key, name, status, error, start, trajectory in zip(*_counted(run).values(), strict=True):
+    columns = counted_episodes(run, _COLUMNS).select(_COLUMNS).to_pydict().values()
+    for *key, name, status, error, start, trajectory in zip(*columns, strict=True):
         place: Place = tuple(key)
         names.setdefault(place, name or "")
         counted_as = _COUNTED_AS.get(status, status)
-        counts[place].update([counted_as])
+        counts[place][counted_as] += 1
         counts[place]["missing"] = max(counts[place]["missing"] - 1, 0)
         if status == "error":
             errors[error] += 1
@@ -160,7 +165,7 @@ def summarise(run: Run) -> Summary:
         if repeats[place[:2]].are_copies:
             counts[place].update({counted_as: -1, "repeats": 1})
     scores = _scores(run.manifest, counts, names)
-    return Summary(run.path, run.manifest, scores, dict(errors.most_common()))
+    return Summary(run.path, run.manifest, scores, dict(errors.most_common()), unread_episodes(run))
 
 
 def rate_interval(manifest: Manifest, successes: int, trials: int) -> tuple[float, float]:
@@ -171,26 +176,16 @@ def _tally_type(manifest: Manifest) -> type[Tally]:
     return AnytimeTally if EARLY_STOPPING in manifest.sections else Tally
 
 
-def _counted(run: Run) -> dict[str, list[Any]]:
-    """Episodes that ended after an early stop was decided are the quick ones, which is a bias."""
-    table, manifest = run.episodes([*_COLUMNS, "init_index"]), run.manifest
-    if manifest.stopped_early and manifest.plan:
-        end = manifest.plan.tasks[0].first_episode + manifest.stopped_early["rounds"]
-        table = table.filter(table["init_index"].to_numpy() < end)
-    return {name: table[name].to_pylist() for name in _COLUMNS}
-
-
 def _planned(manifest: Manifest) -> tuple[dict[Place, Counter[str]], dict[Place, str]]:
     counts: dict[Place, Counter[str]] = defaultdict(Counter)
     names: dict[Place, str] = {}
     if (plan := manifest.plan) is None:
         return counts, names
-    rounds = (manifest.stopped_early or {}).get("rounds")
     for policy in plan.policies:
         for condition in plan.conditions:
-            for task in plan.tasks:
+            for task in counted_tasks(manifest):
                 place = (policy, condition, task.suite, task.task_id)
-                counts[place]["missing"] = rounds or task.episodes
+                counts[place]["missing"] = task.episodes
                 names[place] = task.instruction or task.name
     return counts, names
 

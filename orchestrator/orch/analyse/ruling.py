@@ -1,19 +1,19 @@
 """Applies rules to a stored run, after the fact."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from orch.analyse.causes import MEANINGS
+from orch.analyse.causes import Cause
 from orch.analyse.events import Kind
 from orch.analyse.pairing import Ruling
-from orch.analyse.rules import ForbidFailure, RuleResult, Ruleset, first_failure
+from orch.analyse.rules import ForbidFailure, RequireMetric, RuleResult, Ruleset, first_failure
 from orch.analyse.stored_context import STEP_COLUMNS, StoredContext
 from orch.run.loop import ask
 from orch.store.reader import Run
-from orch_common.errors import unknown_name
+from orch_common.errors import BadInputError, unknown_name
 
 
 class Judged(NamedTuple):
@@ -75,21 +75,28 @@ class RuleCheck:
 
 def judge(run: Run, ruleset: Ruleset) -> Iterator[Judged]:
     """Every episode that ran to its end, but for void ones."""
-    sim = run.manifest.sim_description()
+    sim, judged_any = run.manifest.sim_description(), False
+    recorded: set[str] = set()
     for episode in run.each_episode(None, STEP_COLUMNS):
         row = episode.row
         if row["status"] not in ("error", "void"):
-            if row["final_objects"]:
-                _require_known_labels(ruleset)
-            context = StoredContext(episode, sim).context()
+            stored = StoredContext(episode, sim)
+            if (labels := stored.possible_labels()) is not None:
+                _require_possible(ruleset, labels)
+            context, judged_any = stored.context(), True
+            recorded.update(context.digest.metrics)
             results = ask("rule", ruleset.evaluate, context)
             failure = first_failure(results, row["num_steps"])
             yield Judged(row["episode_id"], row["policy"] or "", results, failure)
-
-
-def _require_known_labels(ruleset: Ruleset) -> None:
-    """A misspelt label is never seen, so its rule would always pass."""
-    known = {*Kind, *MEANINGS}
     for rule in ruleset.rules:
-        if isinstance(rule, ForbidFailure) and rule.failure_label not in known:
-            raise unknown_name("failure label", rule.failure_label, map(str, known))
+        if judged_any and isinstance(rule, RequireMetric) and rule.metric not in recorded:
+            raise unknown_name("metric", rule.metric, recorded)
+
+
+def _require_possible(ruleset: Ruleset, labels: Collection[str]) -> None:
+    """A label that is misspelt, or that nothing could detect, would always pass its rule."""
+    for rule in ruleset.rules:
+        if isinstance(rule, ForbidFailure) and (label := rule.failure_label) not in labels:
+            if label in {*Kind, *Cause}:
+                raise BadInputError(f"Seeing {label} takes object poses, which this run lacks.")
+            raise unknown_name("failure label", label, map(str, labels))

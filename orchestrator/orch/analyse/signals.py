@@ -13,7 +13,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from orch.run.rollout import PIECE_STEPS
 from orch.store.schema import StoredEpisode
 from orch_common import panda
 from orch_common.v1 import common_pb2, sim_pb2
@@ -76,9 +75,6 @@ class Signals:
         self.row, self.conventions, self._steps = episode.row, conventions, episode.steps
         # The last instant, which is also the number of steps.
         self.last: int = max(len(episode.steps), self.row.get("num_steps") or 0)
-        # A sweep never has the whole of such an episode in memory, so only its outcome is labelled.
-        if self.last > PIECE_STEPS and not self.row.get("final_objects"):
-            self._steps = pa.table({})
 
     def steps_in(self, seconds: float) -> int:
         return max(round(seconds * self.conventions.control_hz), 1)

@@ -1,13 +1,16 @@
 """Any stored episode as rules see it."""
 
+import itertools
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from orch.analyse.causes import Cause
+from orch.analyse.events import Kind
 from orch.analyse.signals import Conventions, Signals, as_array, even_entries
 from orch.analyse.steplog import Digest, EpisodeContext, Metric, StepRecord
 from orch.store.schema import StoredEpisode
@@ -19,6 +22,10 @@ STEP_COLUMNS = (
     *("state", "state_json", "action", "action_json", "objects", "joints"),
     *("reward", "done", "latency_ms", "debug_json", "info_json"),
 )
+_WITHOUT_OBJECTS = {
+    *(Kind.CLOSE, Kind.OPEN, Kind.STALL, Kind.GOAL_MET, Kind.GOAL_UNDONE),
+    *(Cause.NO_GRASP, Cause.STALLED, Cause.TIMEOUT, Cause.UNEXPLAINED),
+}
 
 
 class StoredContext(Sequence[StepRecord]):
@@ -51,17 +58,34 @@ class StoredContext(Sequence[StepRecord]):
             row["episode_id"], scenario, row["policy"], self, ended, self._digest()
         )
 
+    def possible_labels(self) -> Collection[str] | None:
+        """The failure labels that could have been seen. None if the environment makes its own."""
+        if self._row["final_objects"]:
+            return {*Kind, *Cause}
+        if not self._infos or any("failure_label" in info for info in self._infos):
+            return None
+        return _WITHOUT_OBJECTS
+
     def _digest(self) -> Digest:
         digest = Digest()
-        for info in self._infos:
+        for info, logged in zip(self._infos, self._logged_metrics, strict=True):
             # The log holds NaN as null.
-            metrics = {k: math.nan if v is None else v for k, v in info.get("metrics", {}).items()}
+            metrics = {name: math.nan if value is None else value for name, value in logged.items()}
             digest.add(info.get("outcome", ""), info.get("failure_label", ""), metrics)
         for step, name in self._events:
             digest.outcomes.add(name, step)
             digest.failures.add(name, step)
         digest.metrics = {n: Metric.of(each) for n, each in self._metrics.items()} | digest.metrics
         return digest
+
+    @cached_property
+    def _logged_metrics(self) -> list[dict[str, Any]]:
+        """The environment's own, and the latency of each step at which the policy was asked."""
+        return [
+            ({} if ms is None or self._is_scenario else {"latency_ms": ms})
+            | info.get("metrics", {})
+            for info, ms in zip(self._infos, self._steps["latency_ms"].to_pylist(), strict=True)
+        ]
 
     @cached_property
     def _events(self) -> list[tuple[int, str]]:
@@ -77,15 +101,12 @@ class StoredContext(Sequence[StepRecord]):
         if self._is_scenario or not len(self):
             return {}
         signals, found = self._signals, {}
-        for name in ("reward", "latency_ms"):
-            if (column := signals.by_step(name)) is not None:
-                found[name] = as_array(column.fill_null(0))
+        if (rewards := signals.by_step("reward")) is not None:
+            found["reward"] = as_array(rewards.fill_null(0))
         if signals.actions is not None:
-            names = (f"action.{name}" for name in self._sim.action.names)
-            found |= zip(names, signals.actions.T, strict=False)
+            found |= _elements("action", self._sim.action.names, signals.actions)
         if signals.states is not None:
-            names = (f"state.{name}" for name in self._sim.state.names)
-            found |= zip(names, signals.states[1:].T, strict=False)
+            found |= _elements("state", self._sim.state.names, signals.states[1:])
         return found | dict(self._scene_metrics())
 
     def _scene_metrics(self) -> Iterator[tuple[str, Vector]]:
@@ -126,7 +147,7 @@ class StoredContext(Sequence[StepRecord]):
                 bool(done),
                 json.loads(debug or "{}"),
                 {n: float(each[step]) for n, each in self._metrics.items()}
-                | info.get("metrics", {}),
+                | self._logged_metrics[step],
                 [*info.get("events", ()), *(name for at, name in self._events if at == step)],
                 info.get("artifacts", {}),
                 info.get("info", info),
@@ -143,6 +164,12 @@ class StoredContext(Sequence[StepRecord]):
     def _values(self, name: str, count: int | None = None) -> list[Any]:
         vectors, texts = (self._steps[each][:count].to_pylist() for each in (name, f"{name}_json"))
         return [json.loads(t) if t else v for v, t in zip(vectors, texts, strict=True)]
+
+
+def _elements(kind: str, names: Sequence[str], by_step: Vector) -> dict[str, Vector]:
+    """By number, where the simulator gives no names."""
+    columns = zip(names or itertools.count(), by_step.T, strict=False)
+    return {f"{kind}.{name}": column for name, column in columns}
 
 
 def _state(value: Any) -> State:

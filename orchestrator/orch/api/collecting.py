@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from contextlib import closing
 
-from orch.analyse.harness import FaultWatch
+from orch.analyse.faults import FaultWatch
 from orch.analyse.rates import EARLY_STOPPING
 from orch.analyse.stopping import EarlyStop
 from orch.api.instructions import Instructions
 from orch.api.players import Player
-from orch.plan.episodes import TRUE_TEXT, Episode, Plan, blinded
+from orch.plan.episodes import Episode, Plan, blinded
 from orch.progress import Progress
 from orch.store.reader import Run
 from orch.store.videos import keep_videos
@@ -51,7 +51,8 @@ def _play(
     stop: EarlyStop | None,
     progress: Progress,
 ) -> None:
-    physical, watch = player.sim.physical, FaultWatch(progress.say)
+    physical = player.sim.physical
+    watch = FaultWatch(progress.say, blind=physical and len(player.policies) > 1)
     episodes = blinded(episodes) if physical else episodes
     episodes = stop.order(episodes) if stop else episodes
     ended = player.play(episodes, writer.manifest, in_order=physical or stop is not None)
@@ -61,8 +62,7 @@ def _play(
             keep_videos(played, writer)
             for episode in instructions.results(played):
                 writer.add(episode)
-                if episode.row["condition"] == TRUE_TEXT:  # misheard, a sound policy may hold still
-                    watch.see(episode.row)
+                watch.see(episode.row)
                 if stop:
                     stop.observe(episode.row)
             advance(done, len(episodes))

@@ -4,8 +4,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from orch.analyse.comparison import DEFAULT_MARGIN
 from orch.analyse.leaderboard import Leaderboard
+from orch.analyse.margin import DEFAULT_MARGIN
 from orch.progress import Progress
 from orch_common.errors import BadInputError
 

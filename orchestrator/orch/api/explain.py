@@ -7,6 +7,7 @@ from orch.analyse.explanation import COLUMNS, Explanation, explain_rows, in_orde
 from orch.analyse.labels import labelled_rows
 from orch.progress import Progress
 from orch.store.reader import Run
+from orch.store.shortfall import shortfall
 
 
 def explain(
@@ -16,7 +17,10 @@ def explain(
     progress: Progress | None = None,
 ) -> Explanation:
     """Why a run's episodes failed. `recompute` labels them afresh, and leaves the run as it is."""
-    rows = in_order(labelled_rows(Run(run), COLUMNS, progress or Progress(), recompute))
+    opened, progress = Run(run), progress or Progress()
+    if said := shortfall(opened):
+        progress.say(said)
+    rows = in_order(labelled_rows(opened, COLUMNS, progress, recompute))
     explanation = explain_rows(rows)
     if not cluster:
         return explanation

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from orch.analyse.divergence import DEFAULT_TOLERANCE
+from orch.analyse.margin import DEFAULT_MARGIN
 from orch.progress import Progress
 from orch.sdk.config import load_eval_config
 from orch.sdk.report import EvalReport
@@ -15,9 +16,10 @@ def run_config(
     output_dir: str | Path = "runs/latest",
     tolerance: float = DEFAULT_TOLERANCE,
     progress: Progress | None = None,
+    margin: float = DEFAULT_MARGIN,
 ) -> EvalReport:
     """Evaluate what a config file names, and write the run and its report to `output_dir`."""
-    runner = EvalRunner(**vars(load_eval_config(config)), tolerance=tolerance)
+    runner = EvalRunner(**vars(load_eval_config(config)), tolerance=tolerance, margin=margin)
     try:
         report = runner.run(output_dir, progress)
     except RejectedError as error:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from orch_common.errors import BadInputError, SetupError, unknown_name
+from orch.extras import require_extra
+from orch_common.errors import BadInputError, unknown_name
 from orch_common.interfaces import Policy
 from orch_common.options import call_with_options
 
@@ -19,10 +20,9 @@ def is_bridge(text: str) -> bool:
 def connect(url: str, options: Mapping[str, str] | None = None) -> Policy:
     """`url` is `openpi://host:port` or `vla-eval://host:port`."""
     scheme, address = _parse(url)
-    try:
-        from orch.bridges import openpi, vla_eval
-    except ModuleNotFoundError as error:
-        raise SetupError(f"{url} needs {error.name}: pip install 'vla-orch[bridges]'") from error
+    require_extra("bridges", url)
+    from orch.bridges import openpi, vla_eval
+
     if scheme == "openpi":
         return openpi.OpenPi(address, call_with_options(openpi.Options, options or {}))
     return vla_eval.VlaEval(address, call_with_options(vla_eval.Options, options or {}))

@@ -4,21 +4,14 @@ from pathlib import Path
 
 import click
 
-
-def _in_points(context: click.Context, parameter: click.Parameter, margin: float) -> float:
-    if not 0 < margin <= 100:
-        raise click.BadParameter(
-            f"it is in percentage points, above 0 and up to 100, not {margin}."
-        )
-    return margin
-
+from orch.analyse.margin import DEFAULT_MARGIN, require_margin
 
 margin_option = click.option(
     "--margin",
     type=float,
-    default=5.0,
+    default=DEFAULT_MARGIN,
     show_default=True,
-    callback=_in_points,
+    callback=lambda _context, _option, margin: require_margin(margin),
     metavar="POINTS",
     help="How much worse the candidate may be, and still pass the gate.",
 )

@@ -1,9 +1,10 @@
+import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
-from orch.cli._common import json_flag, print_json
+from orch.cli._common import INCOMPLETE, json_flag, print_json
 from orch.cli._drawing import sim_flag, sim_option_flag
 
 
@@ -27,8 +28,8 @@ def command(
 ) -> None:
     """Write a run as a LeRobot v3 dataset with video, for training."""
     from orch.api.export import export
-    from orch.present.report.text import plural
     from orch.present.terminal import show
+    from orch.present.wording import plural
     from orch_common.options import parse_pairs
 
     if camera and no_video:
@@ -38,7 +39,11 @@ def command(
     done = export(cameras=cameras, sim_option=parse_pairs(sim_option), **options)
     if as_json:
         print_json(done.to_dict())
-        return
-    video = f"video from {', '.join(done.cameras)}" if done.cameras else "no video"
-    counts = f"{plural(done.episodes, 'episode')}, {plural(done.frames, 'frame')}"
-    show(f"Exported {counts}, {video}: {done.path}")
+    else:
+        video = f"video from {', '.join(done.cameras)}" if done.cameras else "no video"
+        counts = f"{plural(done.episodes, 'episode')}, {plural(done.frames, 'frame')}"
+        show(f"Exported {counts}, {video}: {done.path}")
+    if done.missing:
+        lacking = plural(done.missing, "episode")
+        click.echo(f"Incomplete: the run lacks {lacking}. Resume it, and export again.", err=True)
+        sys.exit(INCOMPLETE)

@@ -44,7 +44,7 @@ def command(as_json: bool, **options: Any) -> None:
 
 
 def _lines(result: "Ingested") -> list[str]:
-    from orch.present.report.text import plural
+    from orch.present.wording import plural
 
     episodes = plural(result.episodes, f"{result.source} episode")
     if result.path is None:

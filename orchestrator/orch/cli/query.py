@@ -20,10 +20,14 @@ def command(sql: str, runs: tuple[Path, ...], as_csv: bool, as_json: bool) -> No
     from orch.analyse.query import answer
     from orch.present import answers
     from orch.store.reader import Run
+    from orch.store.shortfall import shortfall
 
     if as_csv and as_json:
         raise click.UsageError("Choose one of --csv and --json.")
-    with answer(sql, [Run(run) for run in runs]) as batches:
+    opened = [Run(run) for run in runs]
+    for said in filter(None, map(shortfall, opened)):
+        click.echo(said, err=True)
+    with answer(sql, opened) as batches:
         if as_json:
             answers.write_json(batches, JSON_SCHEMA_VERSION, sys.stdout)
         elif as_csv:

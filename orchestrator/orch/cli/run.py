@@ -42,7 +42,7 @@ def command(
 
     # What a user's own policy prints is not a result.
     with contextlib.redirect_stdout(sys.stderr):
-        report = run_config(config, output_dir, tolerance)
+        report = run_config(config, output_dir, tolerance, margin=margin)
     board = report.leaderboard
     gates = {each.candidate.name: each.gate(margin) for each in board.comparisons}
     if as_json:
@@ -61,8 +61,9 @@ def command(
 
 
 def _show(report: "EvalReport", margin: float, output_dir: Path) -> None:
-    from orch.present.comparison import conclusion, gate_line, shown
+    from orch.present.comparison import conclusion, gate_line
     from orch.present.terminal import show, show_table
+    from orch.present.wording import shown
     from orch.sdk.markdown import regression_table, summary_table
     from orch.sdk.outputs import MARKDOWN
 

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 
 from orch.doctor.check import Check
-from orch.video import require_video_extra
+from orch.extras import require_extra
 from orch_common import assets
 from orch_common.cache import cache_dir
 from orch_common.errors import SetupError
@@ -83,7 +83,7 @@ def check_assets() -> Check:
 
 def check_video() -> Check:
     try:
-        require_video_extra()
+        require_extra("video", "Video")
     except SetupError as error:
         return Check("video", "note", "Reports will have no video.", str(error))
     return Check("video", "ok", "PyAV and Pillow are installed.")

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from orch.analyse.labels import Labeller, Row
+from orch.extras import require_extra
 from orch.present.frames import Frames
 from orch.store.schema import StoredEpisode
-from orch.video import VideoWriter, require_video_extra
+from orch.video import VideoWriter
 from orch_common.errors import BadInputError
 from orch_common.values import Pixels
 
@@ -34,7 +35,7 @@ class Look:
 
 class Clip:
     def __init__(self, episode: StoredEpisode, labeller: Labeller, look: Look) -> None:
-        require_video_extra()
+        require_extra("video", "Video")
         labeller.label(episode)
         self._episode, self._look = episode, look
         self._hz, self._last = labeller.conventions(episode.row).control_hz, len(episode.steps)

@@ -2,29 +2,29 @@
 
 import itertools
 import json
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 from orch.analyse.comparison import Comparison, Gate, TaskComparison, failed_side
 from orch.analyse.divergence import ENDED
 from orch.analyse.leaderboard import Leaderboard
 from orch.analyse.measures import Shift
-from orch.analyse.paired import Interval
 from orch.analyse.pairing import Pair, Side
 from orch.analyse.verdict import ALPHA, Evidence
-from orch.present.summary import percent, span
 from orch.present.terminal import show, show_table
+from orch.present.wording import (
+    RATE_HEADERS,
+    Table,
+    points,
+    points_span,
+    policy_name,
+    rate_cells,
+    shown,
+)
 
 _TERMINAL_ROWS = 10
 _MAX_TASKS = 150
 _ACTION_CHARACTERS = 80
-
-
-class Table(NamedTuple):
-    title: str
-    # One that starts with ">" is aligned to the right.
-    headers: Sequence[str]
-    rows: Sequence[Sequence[object]]
 
 
 def show_comparison(comparison: Comparison, gate: Gate | None = None) -> None:
@@ -104,24 +104,14 @@ def leaderboard_table(board: Leaderboard) -> Table:
     rows = [
         [
             each.rank,
-            each.name + " (privileged)" * each.privileged,
-            f"{each.successes}/{each.episodes}",
-            percent(each.rate),
-            span(each.interval),
+            policy_name(each.name, each.privileged),
+            *rate_cells(each.successes, each.episodes, each.interval),
             ", ".join(each.better_than),
         ]
         for each in board.standings
     ]
-    headers = [">rank", "policy", ">success", ">rate", ">95% interval", "shown to be better than"]
+    headers = [">rank", "policy", *RATE_HEADERS, "shown to be better than"]
     return Table("Leaderboard, on the starts that all share", headers, rows)
-
-
-def points(difference: float) -> str:
-    return f"{100 * difference + 0.0:+.1f}"
-
-
-def points_span(interval: Interval) -> str:
-    return " to ".join(map(points, interval))
 
 
 def p_value(value: float) -> str:
@@ -138,14 +128,8 @@ def action_text(action: Any) -> str:
     return text if len(text) <= _ACTION_CHARACTERS else f"{text[: _ACTION_CHARACTERS - 3]}..."
 
 
-def shown(title: str, total: int, limit: int) -> str:
-    return f"{title} ({total:,})" if total <= limit else f"{title} ({limit:,} of {total:,})"
-
-
 def _name(side: Side) -> str:
-    return (
-        side.name + " (privileged)" * side.run.manifest.policy_description(side.policy).privileged
-    )
+    return policy_name(side.name, side.privileged)
 
 
 def _tasks(comparison: Comparison) -> Table:
@@ -200,7 +184,7 @@ def _shift_cells(shift: Shift, task: str) -> list[object]:
         f"{shift.base:.4g}",
         f"{shift.candidate:.4g}",
         f"{shift.difference:+.3g}",
-        "{:+.3g} to {:+.3g}".format(*shift.interval),
+        "{:+.3g} to {:+.3g}".format(*shift.interval) if shift.interval else "-",
         p_value(shift.adjusted_p_value),
     ]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from orch.analyse.explanation import Breakdown, Cluster, Explanation, FaultCount
-from orch.analyse.harness import warning
+from orch.analyse.faults import warning
 from orch.plan.episodes import TRUE_TEXT
 from orch.present.terminal import show, show_table
 

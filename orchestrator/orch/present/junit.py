@@ -6,7 +6,8 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from orch.analyse.comparison import Comparison, Gate
-from orch.present.comparison import conclusion, gate_line, points, remarks, task_label
+from orch.present.comparison import conclusion, gate_line, remarks, task_label
+from orch.present.wording import points
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from orch.extras import require_extra
 from orch.present.frames import Frames
 from orch.store.manifest import Manifest
 from orch.store.schema import StoredEpisode
-from orch.video import require_video_extra
 from orch_common.errors import BadInputError
 from orch_common.values import Image
 
@@ -35,7 +35,7 @@ def steps_with_frames(episode: StoredEpisode) -> dict[int, dict[str, int]]:
 def write_sent_frames(
     episode: StoredEpisode, manifest: Manifest, frames: Frames, folder: Path
 ) -> Iterator[SentFrame]:
-    require_video_extra()
+    require_extra("video", "Video")
     if not (checksums := steps_with_frames(episode)):
         raise BadInputError(f"The policy was sent no frames in {episode.row['episode_id']}.")
     cameras = manifest.policy_description(episode.row["policy"]).cameras

@@ -1,6 +1,6 @@
 """The tables about speech, which the terminal and the report share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from orch.analyse.speech.attribution import Stage
@@ -9,8 +9,17 @@ from orch.analyse.speech.hearing import Edits
 from orch.analyse.speech.scores import Rate, SpokenScore
 from orch.analyse.speech.uncertainty import Change
 from orch.plan.episodes import BLANK, TRUE_TEXT, WRONG
-from orch.present.summary import percent, span
 from orch.present.terminal import show, show_table
+from orch.present.wording import (
+    RATE_HEADERS,
+    Table,
+    percent,
+    points,
+    points_span,
+    policy_name,
+    rate_cells,
+    span,
+)
 from orch.speech.tones import NOT_SPEECH, TONE
 
 _WORDS_SHOWN = 10
@@ -18,10 +27,8 @@ _UNSPOKEN = {TRUE_TEXT: "true text", BLANK: "blank (control)", WRONG: "wrong (co
 _STAGES = (Stage.RECOGNITION, Stage.GROUNDING, Stage.POLICY)
 
 
-class Table(NamedTuple):
-    title: str
-    headers: Sequence[str]
-    rows: Sequence[Sequence[object]]
+class Noted(NamedTuple):
+    table: Table
     note: str = ""
 
 
@@ -30,10 +37,10 @@ def show_speech(findings: SpeechFindings, everything: bool = False) -> None:
         show(heading(policy))
         show()
         more = detail_tables(policy, findings.reference) if everything else ()
-        for table in (*main_tables(policy), *more):
-            show_table(table.title, table.headers, table.rows)
-            if everything and table.note:
-                show(f"{table.note}\n")
+        for table, note in (*main_tables(policy), *more):
+            show_table(*table)
+            if everything and note:
+                show(f"{note}\n")
         for warning in warnings(policy):
             show(warning)
     for remark in remarks(findings):
@@ -41,16 +48,18 @@ def show_speech(findings: SpeechFindings, everything: bool = False) -> None:
 
 
 def heading(policy: PolicyFindings) -> str:
-    privileged = " (privileged: it sees object poses)" if policy.privileged else ""
     shared = [
         f", {column} {getattr(policy.scores[0], column)}"
         for column in ("voice", "recogniser")
         if policy.scores and not _varies(policy, column)
     ]
-    return f"{policy.policy}{privileged}{''.join(shared)}"
+    return policy_name(policy.policy, policy.privileged, True) + "".join(shared)
 
 
 def warnings(policy: PolicyFindings) -> Iterator[str]:
+    if policy.incomplete:
+        bounds = "; ".join(f"{name} {span(each)}" for name, each in policy.incomplete.items())
+        yield f"Incomplete. Counting errors and missing episodes either way, success is: {bounds}."
     if policy.ignores_language:
         yield (
             f"{policy.policy} often succeeds with a blank or wrong instruction. It makes little "
@@ -76,11 +85,11 @@ def score_name(policy: PolicyFindings, score: SpokenScore) -> str:
     return ", ".join([score.perturbation, *varying])
 
 
-def main_tables(policy: PolicyFindings) -> list[Table]:
-    return [table for table in (_success(policy), _words(policy)) if table.rows]
+def main_tables(policy: PolicyFindings) -> list[Noted]:
+    return [each for each in (_success(policy), _words(policy)) if each.table.rows]
 
 
-def detail_tables(policy: PolicyFindings, reference: str) -> list[Table]:
+def detail_tables(policy: PolicyFindings, reference: str) -> list[Noted]:
     tables = [
         _changes(policy),
         _recognition(policy),
@@ -90,10 +99,10 @@ def detail_tables(policy: PolicyFindings, reference: str) -> list[Table]:
         _duels(policy),
         _worst(policy),
     ]
-    return [table for table in tables if table.rows]
+    return [each for each in tables if each.table.rows]
 
 
-def _success(policy: PolicyFindings) -> Table:
+def _success(policy: PolicyFindings) -> Noted:
     rows = [[_UNSPOKEN[name], "", *_rate(rate), "", ""] for name, rate in policy.unspoken.items()]
     rows += [
         [
@@ -105,16 +114,16 @@ def _success(policy: PolicyFindings) -> Table:
         ]
         for score in policy.scores
     ]
-    headers = ["condition", ">WER", ">success", ">rate", ">95% interval", ">change", ">lost to"]
+    headers = ["condition", ">WER", *RATE_HEADERS, ">change", ">lost to"]
     title = "Success, and episodes lost to recognition / grounding / the policy"
     note = (
         "Change is in points against clean speech, and that of clean speech against the true "
         "text. Episodes that share an utterance count as one sample in the intervals."
     )
-    return Table(title, headers, rows, note)
+    return Noted(Table(title, headers, rows), note)
 
 
-def _words(policy: PolicyFindings) -> Table:
+def _words(policy: PolicyFindings) -> Noted:
     rows = [
         [
             cost.word or "(made up)",
@@ -126,10 +135,10 @@ def _words(policy: PolicyFindings) -> Table:
     ]
     headers = ["word", ">episodes lost", ">misheard", "heard as"]
     note = "An episode that recognition lost is shared equally among its misheard keywords."
-    return Table("The words whose mishearing cost most", headers, rows, note)
+    return Noted(Table("The words whose mishearing cost most", headers, rows), note)
 
 
-def _changes(policy: PolicyFindings) -> Table:
+def _changes(policy: PolicyFindings) -> Noted:
     rows = [
         [
             score_name(policy, s),
@@ -145,10 +154,10 @@ def _changes(policy: PolicyFindings) -> Table:
         "Paired by start and clustered by utterance; p is adjusted for the number of conditions. "
         "Sensitivity is points of success lost for each point of WER."
     )
-    return Table("What each condition changed", [*headers, ">sensitivity"], rows, note)
+    return Noted(Table("What each condition changed", [*headers, ">sensitivity"], rows), note)
 
 
-def _recognition(policy: PolicyFindings) -> Table:
+def _recognition(policy: PolicyFindings) -> Noted:
     rows = [
         [
             score_name(policy, s),
@@ -163,10 +172,10 @@ def _recognition(policy: PolicyFindings) -> Table:
     ]
     headers = ["condition", ">utterances", ">WER", ">95% interval", ">S/I/D", ">CER", ">S/I/D"]
     note = "Against the words as spoken. S/I/D counts substitutions, insertions and deletions."
-    return Table("Recognition", headers, rows, note)
+    return Noted(Table("Recognition", headers, rows), note)
 
 
-def _understanding(policy: PolicyFindings, reference: str) -> Table:
+def _understanding(policy: PolicyFindings, reference: str) -> Noted:
     rows = [
         [score_name(policy, s), *map(percent, (s.keyword_recall, s.slot_f1, s.exact_match))]
         + [_number(value, 3) for value in (s.action_mse, s.action_dtw, *s.custom.values())]
@@ -176,10 +185,10 @@ def _understanding(policy: PolicyFindings, reference: str) -> Table:
     names = ["keyword recall", "slot F1", "exact match", "action MSE", "DTW", *custom]
     source = "the policy's own" if policy.reports_grounding else "cut from the text by rule"
     note = f"Slots are {source}. Actions are measured against {reference}."
-    return Table("Meaning and actions", ["condition", *(f">{n}" for n in names)], rows, note)
+    return Noted(Table("Meaning and actions", ["condition", *(f">{n}" for n in names)], rows), note)
 
 
-def _latency(policy: PolicyFindings) -> Table:
+def _latency(policy: PolicyFindings) -> Noted:
     rows = [
         [score_name(policy, s)]
         + [f"{ms:,.0f}" for ms in (s.latency.p50_ms, s.latency.p95_ms, s.latency.p99_ms)]
@@ -188,20 +197,20 @@ def _latency(policy: PolicyFindings) -> Table:
     ]
     headers = ["condition", ">p50", ">p95", ">p99", ">real-time factor"]
     note = "A transcript from the cache keeps the time that it first took."
-    return Table("Milliseconds to recognise an utterance", headers, rows, note)
+    return Noted(Table("Milliseconds to recognise an utterance", headers, rows), note)
 
 
-def _recognisers(policy: PolicyFindings) -> Table:
+def _recognisers(policy: PolicyFindings) -> Noted:
     rows = [
         [each.recogniser, percent(each.clean.rate)]
         + [_number(drop and 100 * drop, 1) for drop in (each.mean_drop, each.max_drop)]
         for each in policy.recognisers
     ]
     headers = ["recogniser", ">clean success", ">mean drop", ">largest drop"]
-    return Table("Points lost to perturbations", headers, rows)
+    return Noted(Table("Points lost to perturbations", headers, rows))
 
 
-def _duels(policy: PolicyFindings) -> Table:
+def _duels(policy: PolicyFindings) -> Noted:
     rows = [
         [
             f"{duel.second} - {duel.first}",
@@ -213,12 +222,12 @@ def _duels(policy: PolicyFindings) -> Table:
     ]
     tested = [">95% interval", ">p"]
     headers = ["recognisers", "condition", ">WER", *tested, ">success", *tested]
-    return Table("Recogniser against recogniser, in points", headers, rows)
+    return Noted(Table("Recogniser against recogniser, in points", headers, rows))
 
 
-def _worst(policy: PolicyFindings) -> Table:
+def _worst(policy: PolicyFindings) -> Noted:
     rows = [[group.by, group.name, *_rate(group.success)] for group in policy.worst]
-    return Table("Worst groups", ["by", "group", ">success", ">rate", ">95% interval"], rows)
+    return Noted(Table("Worst groups", ["by", "group", *RATE_HEADERS], rows))
 
 
 def _varies(policy: PolicyFindings, column: str) -> bool:
@@ -226,7 +235,7 @@ def _varies(policy: PolicyFindings, column: str) -> bool:
 
 
 def _rate(rate: Rate) -> list[str]:
-    return [f"{rate.successes}/{rate.episodes}", percent(rate.rate), span(rate.interval)]
+    return rate_cells(rate.successes, rate.episodes, rate.interval)
 
 
 def _edits(edits: Edits) -> str:
@@ -238,11 +247,11 @@ def _number(value: float | None, decimals: int) -> str:
 
 
 def _points(change: Change | None) -> str:
-    return "-" if change is None else f"{100 * change.difference:+.1f}"
+    return "-" if change is None else points(change.difference)
 
 
 def _tested(change: Change | None) -> list[str]:
     if change is None:
         return ["-"] * 3
-    interval = " to ".join(f"{100 * end:+.1f}" for end in change.interval or ()) or "-"
+    interval = points_span(change.interval) if change.interval else "-"
     return [_points(change), interval, f"{change.p_value:.3f}".replace("0.000", "<0.001")]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from orch.analyse.divergence import ENDED
+from orch.analyse.grouping import grouped
 from orch.analyse.rates import Tally
 from orch.analyse.steplog import StepRecord
 from orch.sdk.episodes import EpisodeResult
@@ -20,10 +21,8 @@ _SHORT_LOG = 1000
 
 
 def by_policy(episodes: Episodes, figure: Callable[[Episodes], Any]) -> dict[str, Any]:
-    grouped = defaultdict(list)
-    for episode in episodes:
-        grouped[episode.policy_version].append(episode)
-    return {policy: figure(its) for policy, its in grouped.items()}
+    groups = grouped(episodes, lambda episode: episode.policy_version)
+    return {policy: figure(its) for policy, its in groups.items()}
 
 
 def summary(episodes: Episodes) -> Entry:

@@ -4,22 +4,28 @@ import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from orch.present.comparison import Table, action_text, conclusion, remarks
+from orch.present.comparison import action_text, conclusion, remarks
 from orch.present.report.text import markdown_table, markdown_text
-from orch.present.summary import percent, span
+from orch.present.wording import (
+    Table,
+    percent,
+    span,
+)
 from orch.sdk.episodes import EpisodeResult
 from orch.sdk.report import EvalReport
 
 # The JSON files hold the rest.
 _MAX_ROWS = 200
 _MAX_STAGES = 12
-_SUMMARY = (
-    "failure_count",
-    "collision_count",
-    "stuck_count",
-    "unsafe_action_count",
-    "average_steps",
-)
+_COLUMNS = {
+    "failure_count": ">failures",
+    "collision_count": ">collisions",
+    "stuck_count": ">stuck",
+    "unsafe_action_count": ">unsafe",
+    "average_steps": ">mean steps",
+}
+# Shown only where some policy has any.
+_OF_NAVIGATION = ("collision_count", "stuck_count", "unsafe_action_count")
 
 
 def highlights(report: EvalReport) -> Iterator[str]:
@@ -54,7 +60,7 @@ def markdown(report: EvalReport) -> str:
     sections = {"Run Metadata": _bullets(about), "Highlights": _bullets(report.highlights)}
     if report.leaderboard.comparisons:
         sections["Verdicts"] = _bullets(
-            " ".join([*remarks(each), *conclusion(each, each.gate())])
+            " ".join([*remarks(each), *conclusion(each, each.gate(report.margin))])
             for each in report.leaderboard.comparisons
         )
     sections |= {table.title: _table(table) for table in _tables(report)}
@@ -63,16 +69,13 @@ def markdown(report: EvalReport) -> str:
 
 
 def summary_table(report: EvalReport) -> Table:
-    rows = [[policy, *_summary_cells(each)] for policy, each in report.policy_summary.items()]
-    return Table("Policy Summary", ["policy", *_SUMMARY_HEADERS], rows)
+    rows = [[policy, each] for policy, each in report.policy_summary.items()]
+    return _summaries("Policy Summary", ["policy"], rows)
 
 
 def regression_table(report: EvalReport) -> Table:
     keys = ["scenario_name", "policy_version", "failure_label", "first_failure_step"]
     return _listed("Regressions", report.regressions, keys)
-
-
-_SUMMARY_HEADERS = [">success", ">failures", ">collisions", ">stuck", ">unsafe", ">mean steps"]
 
 
 def _tables(report: EvalReport) -> Iterator[Table]:
@@ -100,15 +103,20 @@ def _tables(report: EvalReport) -> Iterator[Table]:
     ]
     headers = ["scenario", "policy", ">step", "baseline's action", "its action"]
     yield Table("Action Divergences", headers, divergences)
-    groups = [[*names, *_summary_cells(each)] for *names, each in _flat(report.grouped_metrics)]
-    yield Table("Scenario Groups", ["group", "policy", *_SUMMARY_HEADERS], groups)
+    yield _summaries("Scenario Groups", ["group", "policy"], _flat(report.grouped_metrics))
 
 
-def _summary_cells(summary: Mapping[str, Any]) -> list[str]:
-    rate = percent(summary["success_rate"])
+def _summaries(title: str, headers: Sequence[str], rows: Sequence[Sequence[Any]]) -> Table:
+    """Each row ends in a summary, which is spread over further columns."""
+    keys = [k for k in _COLUMNS if k not in _OF_NAVIGATION or any(row[-1][k] for row in rows)]
+    cells = [[*names, _rate(each), *(_cell(each[key]) for key in keys)] for *names, each in rows]
+    return Table(title, [*headers, ">success", *(_COLUMNS[key] for key in keys)], cells)
+
+
+def _rate(summary: Mapping[str, Any]) -> str:
     if "error_count" in summary:
-        rate = f"{span(summary['success_rate_bounds'])} (errors: {summary['error_count']})"
-    return [rate, *(_cell(summary[key]) for key in _SUMMARY)]
+        return f"{span(summary['success_rate_bounds'])} (errors: {summary['error_count']})"
+    return percent(summary["success_rate"])
 
 
 def _trace(episode: EpisodeResult) -> str:

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from orch.analyse.divergence import DEFAULT_TOLERANCE, Actions, first_divergence
+from orch.analyse.margin import DEFAULT_MARGIN
 from orch.sdk import figures
 from orch.sdk.episodes import EpisodeResult, read_episodes
 from orch.sdk.figures import Entry
 from orch.store.reader import Run
 from orch.store.writer import copy_run
+from orch_common.errors import BadInputError
 
 if TYPE_CHECKING:
     from orch.analyse.leaderboard import Leaderboard
@@ -28,10 +30,12 @@ Match = tuple[EpisodeResult, EpisodeResult]
 
 
 class EvalReport:
-    def __init__(self, run: Run, tolerance: float = DEFAULT_TOLERANCE) -> None:
-        self.run, self.tolerance = run, tolerance
+    def __init__(
+        self, run: Run, tolerance: float = DEFAULT_TOLERANCE, margin: float = DEFAULT_MARGIN
+    ) -> None:
+        self.run, self.tolerance, self.margin = run, tolerance, margin
+        self._groups = run.groups()
         self.baseline_policy: str = run.manifest.sections[SECTION]["baseline_policy"]
-        # Read now, so that a later run in the same folder cannot change them.
         self.episodes = read_episodes(run)
 
     @cached_property
@@ -119,8 +123,12 @@ class EvalReport:
         from orch.analyse.leaderboard import Leaderboard, policies_of
         from orch.analyse.pairing import Side
 
-        sides = [Side(self.run, policy, policy) for policy in policies_of(self.run)]
-        return Leaderboard(sides, self.tolerance)
+        run = self._own_run()
+        sides = [Side(run, policy, policy) for policy in policies_of(run)]
+        board = Leaderboard(sides, self.tolerance)
+        for comparison in board.comparisons:
+            _ = comparison.pairing  # read now, while the folder is known to hold this run
+        return board
 
     @cached_property
     def comparisons(self) -> list[Entry]:
@@ -129,7 +137,8 @@ class EvalReport:
     @property
     def passed(self) -> bool:
         """No error, and every policy passes the gate against the baseline."""
-        return self.complete and all(each.gate().passed for each in self.leaderboard.comparisons)
+        gates = (each.gate(self.margin) for each in self.leaderboard.comparisons)
+        return self.complete and all(gate.passed for gate in gates)
 
     @cached_property
     def matches(self) -> list[Match]:
@@ -159,13 +168,22 @@ class EvalReport:
         """The four output files, beside the run itself. An earlier run's are replaced."""
         from orch.sdk.outputs import write_outputs
 
-        folder = Path(output_dir)
-        if folder.resolve() != self.run.path.resolve():
-            copy_run(self.run, folder)
+        folder, run = Path(output_dir), self._own_run()
+        if folder.resolve() != run.path.resolve():
+            copy_run(run, folder)
         write_outputs(self, folder)
 
+    def _own_run(self) -> Run:
+        if self.run.groups() != self._groups:
+            raise BadInputError(
+                f"A later run in {self.run.path} has replaced this one. Give each its own folder."
+            )
+        return self.run
+
     def _divergences(self) -> Iterator[Entry]:
-        actions = Actions(self.run)
+        if not self.matches:
+            return
+        actions = Actions(self._own_run())
         for match in self.matches:
             base, candidate = (actions.of(each.episode_id) for each in match)
             found = first_divergence(base, candidate, self.tolerance)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from orch.analyse.divergence import DEFAULT_TOLERANCE, require_tolerance
+from orch.analyse.margin import DEFAULT_MARGIN, require_margin
 from orch.analyse.rules import Ruleset, first_failure
 from orch.plan.episodes import MAX_EPISODES, Plan, PlannedTask
 from orch.present.terminal import TerminalProgress
@@ -54,6 +55,7 @@ class EvalRunner:
         *,
         repeats: int = 1,
         tolerance: float = DEFAULT_TOLERANCE,
+        margin: float = DEFAULT_MARGIN,
     ) -> None:
         if ruleset is not None and success_criteria is not None:
             raise BadInputError("Give either a ruleset or success_criteria, not both.")
@@ -68,6 +70,7 @@ class EvalRunner:
         self.baseline_policy = baseline_policy or self.policies[0].name
         self.environment = DemoRobotEnvironment() if environment is None else environment
         self.repeats, self.tolerance = repeats, require_tolerance(tolerance)
+        self.margin = require_margin(margin)
         self._checks = Checks(
             jsonable(list(() if allowed_actions is None else allowed_actions)),
             list(required_state_keys or ()),
@@ -86,7 +89,7 @@ class EvalRunner:
             rejection = self._play_all(folder, progress)
             run = Run(folder)
             weakref.finalize(run, cleanup.pop_all().close)
-        report = EvalReport(run, self.tolerance)
+        report = EvalReport(run, self.tolerance, self.margin)
         if rejection is not None:
             rejection.report = report
             raise rejection

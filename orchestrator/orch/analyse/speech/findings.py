@@ -1,13 +1,15 @@
 """A whole sweep with speech: each policy's scores, and what follows from them."""
 
 import itertools
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from operator import attrgetter
 from statistics import fmean
 from typing import Any
 
-from orch.analyse.paired import holm
+from orch.analyse.grouping import grouped
+from orch.analyse.paired import Interval, holm
+from orch.analyse.rates import Score, summarise, total
 from orch.analyse.speech.attribution import Stage, WordCost, word_costs
 from orch.analyse.speech.motion import Distance, Reference, distances
 from orch.analyse.speech.scores import Metric, Rate, Scorer, SpokenScore, paired
@@ -60,6 +62,8 @@ class PolicyFindings:
     privileged: bool
     # The true text and the controls.
     unspoken: Mapping[str, Rate]
+    # By condition, where episodes are errors or missing: the rate with those counted either way.
+    incomplete: Mapping[str, Interval]
     ignores_language: bool
     reports_grounding: bool
     scores: Sequence[SpokenScore]
@@ -112,8 +116,12 @@ def analyse(run: Run, reference: Reference = None) -> SpeechFindings:
         table[trial.policy][trial.condition][trial.start] = trial
     moves = distances(run, reference)
     metrics = {name: plugins.load(entry) for name, entry in plugins.registered("metrics").items()}
-    policies = [_policy(run, name, own, moves, metrics) for name, own in table.items()]
-    unscored = 0 if run.manifest.stopped_early else plan.size - len(trials)
+    unscored = plan.size - len(trials)
+    scores = grouped(summarise(run).scores if unscored else (), lambda score: score.policy)
+    policies = [
+        _policy(run, name, own, moves, metrics, _bounds(scores[name]))
+        for name, own in table.items()
+    ]
     return SpeechFindings(policies, _title(reference), unscored, _reuse(trials), trials)
 
 
@@ -123,6 +131,7 @@ def _policy(
     table: ByCondition,
     moves: Mapping[str, Distance],
     metrics: Mapping[str, Metric],
+    incomplete: Mapping[str, Interval],
 ) -> PolicyFindings:
     scorer = Scorer(table[TRUE_TEXT], moves, metrics)
     groups = [list(each.values()) for name, each in table.items() if each and name not in UNSPOKEN]
@@ -134,6 +143,7 @@ def _policy(
         policy=policy,
         privileged=run.manifest.policy_description(policy).privileged,
         unspoken=unspoken,
+        incomplete=incomplete,
         ignores_language=_ignores_language(unspoken),
         reports_grounding=any(t.grounding is not None for t in table[TRUE_TEXT].values()),
         scores=scores,
@@ -143,6 +153,12 @@ def _policy(
         words=word_costs(judged),
         stages={trial.episode_id: stage for trial, stage in judged if stage},
     )
+
+
+def _bounds(scores: Sequence[Score]) -> dict[str, Interval]:
+    by_condition = grouped(scores, lambda score: score.condition)
+    tallies = {name: total(score.tally for score in own) for name, own in by_condition.items()}
+    return {name: each.bounds for name, each in tallies.items() if each.errors or each.missing}
 
 
 def _baseline(trial: Trial) -> str:
@@ -165,10 +181,8 @@ def _ignores_language(rates: Mapping[str, Rate]) -> bool:
 
 
 def _by(column: str, trials: Sequence[Trial]) -> dict[str, list[Trial]]:
-    groups: dict[str, list[Trial]] = defaultdict(list)
-    for trial in trials:
-        if (name := getattr(trial, column)) is not None:
-            groups[name].append(trial)
+    groups = grouped(trials, attrgetter(column))
+    groups.pop(None, None)
     return groups
 
 

@@ -9,12 +9,16 @@ from orch.analyse.comparison import Comparison, Gate
 from orch.analyse.leaderboard import Leaderboard
 from orch.analyse.pairing import Pair, Row, Side
 from orch.present import comparison as words
-from orch.present.comparison import Table
+from orch.present.report.markup import html_table, render
 from orch.present.report.page import Media, Section
 from orch.present.report.plots import Axis, Range, interval_chart
-from orch.present.report.text import html_table, markdown_table, markdown_text, render
+from orch.present.report.text import markdown_section, markdown_table, markdown_text
 from orch.present.report.videos import Videos
-from orch.present.summary import percent
+from orch.present.wording import (
+    Table,
+    percent,
+    points,
+)
 
 _ORDER = 20
 _ROWS = 50
@@ -55,11 +59,6 @@ def comparison_sections(
             _markdown(comparison, gate, tables),
             comparison.headline_dict(),
         )
-
-
-def markdown_section(table: Table, level: int = 3) -> str:
-    heading = f"{'#' * level} {markdown_text(table.title)}"
-    return f"{heading}\n\n{markdown_table(table.headers, table.rows) if table.rows else 'None.'}"
 
 
 def _leaderboard(board: Leaderboard) -> Section:
@@ -115,7 +114,7 @@ def _chart(comparison: Comparison) -> Markup:
             100 * evidence.counts.difference,
             100 * evidence.interval[0],
             100 * evidence.interval[1],
-            words.points(evidence.counts.difference),
+            points(evidence.counts.difference),
             _COLOURS[verdict],
         )
         for label, evidence, verdict in [("All", comparison.evidence, comparison.verdict), *rows]

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from orch.analyse.labels import Row
 from orch.present.report.page import html_page, markdown_page
 from orch.present.report.sections import Subject, all_sections
-from orch.present.report.text import csv_table, plural
+from orch.present.report.text import csv_table
+from orch.present.wording import plural
 from orch_common.values import to_json
 
 SCHEMA_VERSION = 1

@@ -11,7 +11,8 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from orch.present.report.text import markdown_text, render
+from orch.present.report.markup import render
+from orch.present.report.text import markdown_text
 
 
 @dataclass(frozen=True)

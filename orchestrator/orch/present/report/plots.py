@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from orch.present.report.text import render
+from orch.present.report.markup import render
+from orch.present.wording import Bounds
 
-Bounds = tuple[float, float]
 COLOURS = 8
 _WIDTH, _HEIGHT = 520, 280
 _LEFT, _RIGHT, _TOP, _BOTTOM = 52, 504, 14, 236

@@ -14,9 +14,10 @@ from orch.analyse.speech.hearing import Aligned, align
 from orch.analyse.speech.scores import SpokenScore
 from orch.analyse.speech.trials import Trial
 from orch.present import speech as tables
+from orch.present.report.markup import html_table, render
 from orch.present.report.page import Media, Section
 from orch.present.report.plots import SHARE, Axis, Point, Series, line_chart
-from orch.present.report.text import html_table, markdown_table, markdown_text, render
+from orch.present.report.text import markdown_table, markdown_text
 from orch.speech import SECTION, audio_file
 from orch.speech.controls import CLEAN
 from orch.store.reader import Run
@@ -74,10 +75,10 @@ def _markdown(findings: SpeechFindings) -> Iterator[str]:
         yield f"### {markdown_text(tables.heading(policy))}"
         yield from map(markdown_text, tables.warnings(policy))
         more = tables.detail_tables(policy, findings.reference)
-        for table in (*tables.main_tables(policy), *more):
+        for table, note in (*tables.main_tables(policy), *more):
             yield f"**{markdown_text(table.title)}**"
             yield markdown_table(table.headers, table.rows)
-            yield from map(markdown_text, filter(None, [table.note]))
+            yield from map(markdown_text, filter(None, [note]))
     yield from map(markdown_text, tables.remarks(findings))
 
 

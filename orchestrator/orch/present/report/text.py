@@ -1,16 +1,14 @@
-"""Users' text stays text: in HTML, in Markdown and in a spreadsheet."""
+"""Users' text stays text: in Markdown and in a spreadsheet."""
 
 import csv
-import functools
 import io
 import re
 from collections.abc import Iterable, Sequence
 
-import jinja2
-from markupsafe import Markup
-
-from orch.present.summary import percent, span
 from orch.present.terminal import printable
+from orch.present.wording import (
+    Table,
+)
 
 # Also what would become a link, a formula, a mention or an emoji on GitHub. An underscore inside a
 # word means nothing.
@@ -18,16 +16,6 @@ _MARKDOWN = re.compile(
     r"[\\`*\[\]<>|~&#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )"
 )
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
-
-
-def render(template: str, **values: object) -> Markup:
-    """A file under templates/. Every value is escaped, unless it is `Markup`."""
-    return Markup(_templates().get_template(template).render(values))
-
-
-def html_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Markup:
-    """A header that starts with ">" is aligned to the right."""
-    return render("table.html", headers=headers, rows=rows)
 
 
 def markdown_text(value: object) -> str:
@@ -45,6 +33,10 @@ def markdown_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> 
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
+def markdown_section(table: Table) -> str:
+    return f"### {markdown_text(table.title)}\n\n{markdown_table(table.headers, table.rows)}"
+
+
 def csv_cell(value: object) -> object:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
@@ -54,20 +46,3 @@ def csv_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
     csv.writer(text).writerows(map(csv_cell, row) for row in (headers, *rows))
     return text.getvalue()
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-@functools.cache
-def _templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"percent": percent, "span": span, "plural": plural}
-    return environment

@@ -36,7 +36,7 @@ def draw_videos(
     sim_option: Mapping[str, str] | None = None,
 ) -> Videos:
     """In real time, so that two stay in step. One that is already there is not drawn again."""
-    wanted = {each: media.path(_key(run, each), ".mp4") for each in episode_ids}
+    wanted = {each: media.path(key, ".mp4") for each, key in _keys(run, episode_ids).items()}
     missing = {each: path for each, path in wanted.items() if not path.exists()}
     obstacle = None
     try:
@@ -49,8 +49,12 @@ def draw_videos(
     return Videos({each: path for each, path in wanted.items() if path.exists()}, obstacle)
 
 
-def _key(run: Run, episode_id: str) -> str:
-    return f"{run.manifest.created} {VERSION} {episode_id}"
+def _keys(run: Run, episode_ids: Sequence[str]) -> dict[str, str]:
+    """They tell attempts apart: resuming runs an error again, under the same id."""
+    if not episode_ids:
+        return {}
+    began = dict(zip(*run.episodes(["episode_id", "started_at"]).to_pydict().values(), strict=True))
+    return {each: f"{run.manifest.created} {VERSION} {each} {began[each]}" for each in episode_ids}
 
 
 def _draw(run: Run, paths: Mapping[str, Path], frames: Frames, progress: Progress) -> None:

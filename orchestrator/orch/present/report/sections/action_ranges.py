@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from orch.analyse.action_ranges import Comparison, Element, Spread, compare_ranges
+from orch.analyse.action_ranges import Element, Ranges, Spread, compare_ranges
+from orch.present.report.markup import render
 from orch.present.report.page import Section
 from orch.present.report.sections import Subject
-from orch.present.report.text import markdown_table, markdown_text, render
+from orch.present.report.text import markdown_table, markdown_text
 
 _ORDER = 60
 _HEADERS = ("element", ">policy, 1% to 99%", ">demonstrations, 1% to 99%", "check")
@@ -28,7 +29,7 @@ def sections(subject: Subject) -> Iterator[Section]:
     )
 
 
-def _heading(comparison: Comparison) -> str:
+def _heading(comparison: Ranges) -> str:
     subject = f"{comparison.policy} on {comparison.suite}"
     if not comparison.elements:
         return f"{subject}: no demonstration has actions of the same size"
@@ -46,7 +47,7 @@ def _bar(element: Element, spread: Spread) -> Spread:
     return Spread(*(round(100 * (value - low) / extent, 2) if extent else 50 for value in spread))
 
 
-def _markdown(comparison: Comparison) -> str:
+def _markdown(comparison: Ranges) -> str:
     rows = [
         [each.name, _span(each.policy), _span(each.demonstrations), each.suspicion or ""]
         for each in comparison.elements
@@ -55,7 +56,7 @@ def _markdown(comparison: Comparison) -> str:
     return f"{heading}\n\n{markdown_table(_HEADERS, rows)}" if rows else heading
 
 
-def _data(comparison: Comparison) -> dict[str, Any]:
+def _data(comparison: Ranges) -> dict[str, Any]:
     elements = [
         {
             "name": each.name,

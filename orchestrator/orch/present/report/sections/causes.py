@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from orch.analyse.explanation import Breakdown
 from orch.present.explanation import fault_sentence, remarks, title
+from orch.present.report.markup import render
 from orch.present.report.page import Section
 from orch.present.report.sections import Subject
-from orch.present.report.text import markdown_table, markdown_text, render
+from orch.present.report.text import markdown_table, markdown_text
 
 
 def sections(subject: Subject) -> Iterator[Section]:

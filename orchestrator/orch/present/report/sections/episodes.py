@@ -7,12 +7,13 @@ from typing import Any
 
 from markupsafe import Markup
 
-from orch.analyse.explanation import cause_of, failures_among, grouped, task_title
+from orch.analyse.explanation import cause_of, failures_among, task_title
+from orch.analyse.grouping import grouped
 from orch.analyse.labels import Row
 from orch.plan.episodes import TRUE_TEXT
+from orch.present.report.markup import render
 from orch.present.report.page import Media, Section
 from orch.present.report.sections import Subject
-from orch.present.report.text import render
 
 # A browser copes with this many. Past it, successes are left out first.
 MAX_LISTED = 50_000

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from orch.analyse.latency import latencies
+from orch.present.report.markup import html_table, render
 from orch.present.report.page import Section
 from orch.present.report.sections import Subject
-from orch.present.report.text import html_table, markdown_table, render
+from orch.present.report.text import markdown_table
 
 _HEADERS = ("policy", "waiting for", ">calls", ">p50", ">p95", ">p99", ">max")
 _NOTE = "Milliseconds for one chunk of actions, including any wait behind other episodes."

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from orch.analyse.labels import VERSION
+from orch.present.report.markup import render
 from orch.present.report.page import Section
 from orch.present.report.sections import Subject
-from orch.present.report.text import markdown_table, render
+from orch.present.report.text import markdown_table
 from orch.store.manifest import Manifest
 from orch_common.v1 import common_pb2
 

@@ -2,26 +2,27 @@
 
 from collections.abc import Iterator
 
-from orch.analyse.rates import Score, Summary, Tally
+from orch.analyse.rates import Score
 from orch.present.explanation import fault_sentence
+from orch.present.report.markup import render
 from orch.present.report.page import Section
 from orch.present.report.plots import Range, interval_chart
 from orch.present.report.sections import Subject
-from orch.present.report.text import markdown_table, markdown_text, render
-from orch.present.summary import heading, percent, published_remark, remarks, span
+from orch.present.report.text import markdown_section, markdown_text
+from orch.present.summary import error_lines, heading, remarks, task_table
+from orch.present.wording import percent
+from orch.store.shortfall import shortfall
 
 _MAX_CARDS = 4
-_MAX_ERRORS = 5
 
 
 def sections(subject: Subject) -> Iterator[Section]:
     summary, faults = subject.summary, subject.explanation.harness_faults
     alarms = [fault_sentence(fault) for fault in faults if fault.systematic]
-    alarms += [
-        f"Error in {count:,} of the episodes: {error}"
-        for error, count in list(summary.errors.items())[:_MAX_ERRORS]
-    ]
-    scores = [(score, _remarks(summary, score)) for score in summary.scores]
+    alarms += error_lines(summary)
+    if summary.unread and (said := shortfall(subject.run)):
+        alarms.insert(0, said)
+    scores = [(score, list(remarks(summary, score))) for score in summary.scores]
     ranges = [_range(score) for score in summary.scores if score.tally.scored]
     html = render(
         "results.html",
@@ -36,12 +37,6 @@ def sections(subject: Subject) -> Iterator[Section]:
     yield Section("results", "Results", 10, html, markdown, summary.to_dict())
 
 
-def _remarks(summary: Summary, score: Score) -> list[str]:
-    counts = {"of unknown outcome": score.tally.unknown, "void": score.tally.void}
-    unscored = [f"Not in the rate: {count:,} {kind}." for kind, count in counts.items() if count]
-    return [*remarks(score.tally), *unscored, *published_remark(summary, score)]
-
-
 def _range(score: Score) -> Range:
     tally = score.tally
     text = f"{percent(tally.rate)} of {tally.scored:,}"
@@ -49,14 +44,4 @@ def _range(score: Score) -> Range:
 
 
 def _markdown(score: Score, said: list[str]) -> str:
-    rows = [[task.task_id, task.name, *_cells(task.tally)] for task in score.tasks]
-    table = markdown_table(
-        [">task", "instruction", ">success", ">rate", ">95% interval"],
-        [*rows, ["", "all", *_cells(score.tally)]],
-    )
-    return "\n\n".join([f"### {markdown_text(heading(score))}", table, *map(markdown_text, said)])
-
-
-def _cells(tally: Tally) -> list[str]:
-    interval = span(tally.interval) if tally.scored else ""
-    return [f"{tally.successes}/{tally.scored}", percent(tally.rate), interval]
+    return "\n\n".join([markdown_section(task_table(score)), *map(markdown_text, said)])
