@@ -44,6 +44,7 @@ class LoadedTasks:
                 self._close_stage(idle)
             in_use = [each.world.left_out for each in self._tasks.values() if each.users]
             self._library.keep_only({asset for each in in_use for asset in each.assets()})
+            return_free_memory()  # or the last scene's textures count towards this one's peak
             loaded.stage = Stage(loaded.world, self._library)
             return_free_memory()
         return loaded.stage

@@ -81,23 +81,24 @@ def test_an_idle_worker_comes_first_and_then_the_one_that_has_the_task(two_worke
     _, workers = two_workers
     wait_until(lambda: not any(each.open_tasks for each in workers.workers))
     with ExitStack() as stack:
-        tasks = [TaskKey("suite", task_id, drawn=False) for task_id in (0, 1, 1, 1, 0, 1, 1)]
+        tasks = [TaskKey("suite", task_id, scene=None) for task_id in (0, 1, 1, 1, 0, 1, 1)]
         first, second, *rest = (stack.enter_context(workers.worker_for(each)) for each in tasks)
     assert first is not second
     assert rest == [second, second, first, second, first], "until it is full"
 
 
-def test_a_third_drawn_task_waits_for_a_worker_to_finish_one(two_workers):
+@pytest.mark.parametrize(("scenes", "room"), [("aaaaa", 2), ("abc", 1)])
+def test_a_workers_third_drawn_task_or_second_scene_waits(two_workers, scenes, room):
     _, workers = two_workers
-    tasks = [TaskKey("suite", task_id, drawn=True) for task_id in range(5)]
+    *held, ending, last = [TaskKey("suite", task_id, each) for task_id, each in enumerate(scenes)]
     with ExitStack() as stack, ThreadPoolExecutor(1) as thread:
-        for task in tasks[:3]:
+        for task in held:
             stack.enter_context(workers.worker_for(task))
-        with workers.worker_for(tasks[3]):
-            waiting = thread.submit(stack.enter_context, workers.worker_for(tasks[4]))
+        with workers.worker_for(ending):
+            waiting = thread.submit(stack.enter_context, workers.worker_for(last))
             with pytest.raises(TimeoutError):
                 waiting.result(timeout=0.2)
-        assert len(waiting.result().open_tasks) == 2
+        assert len(waiting.result().open_tasks) == room
 
 
 @pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP])
@@ -162,17 +163,31 @@ def test_a_worker_stays_under_1_gb_and_does_not_grow(request, record_property):
     assert max(sizes[-12:]) < max(sizes[12:24]) + 20
 
 
+@pytest.mark.opengl
+@pytest.mark.heavy
+@pytest.mark.parametrize("suite", ["libero_object", "libero_10"])
+def test_a_worker_stays_under_1_gb_when_the_largest_scenes_are_asked_for_at_once(
+    suite, record_property
+):
+    with served(1) as (client, workers), ThreadPoolExecutor(4) as threads:
+        resets = [start(suite, task_id, cameras=BOTH_CAMERAS) for task_id in (4, *range(10))]
+        list(threads.map(lambda reset: snapshots(client, reset, moving_actions(3)), resets))
+        peak = memory_mb(workers.workers[0].process.pid, "VmHWM")
+    record_property("memory_mb", peak)
+    assert peak < 1000
+
+
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
         ({}, 8),
         ({"job/cpu.max": "max 100000", "job/memory.max": "max"}, 8),
         ({"job/step/cpu.max": "250000 100000"}, 3),
-        ({"job/memory.max": str(3 << 30)}, 2),
+        ({"job/memory.max": str(2 << 30)}, 2),
         ({"memory.max": "1000"}, 1),
         ({"cpu/cpu.cfs_quota_us": "200000", "cpu/cpu.cfs_period_us": "100000"}, 2),
         ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 8),
-        ({"memory/job/memory.limit_in_bytes": str(5 << 30)}, 4),
+        ({"memory/job/memory.limit_in_bytes": str(4 << 30)}, 4),
         ({"../../../proc/meminfo": "MemAvailable: 4000000 kB"}, 3),
     ],
 )

@@ -5,8 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-# A worker that draws, and room for a second task's textures while episodes of two overlap.
-WORKER_BYTES = 1200 << 20
+WORKER_BYTES = 1000 << 20  # of one that draws the largest scene
 
 
 def default_workers(root: Path = Path("/")) -> int:

@@ -22,8 +22,8 @@ EPISODES_PER_WORKER = 4
 # Far longer than the slowest thing that a sound worker does, which is compiling on its first run.
 HUNG_AFTER_S = 240.0
 _REMEMBERED_TASKS = 2
-# Each task that a worker draws can take 400 MB of textures, so a third waits for one to end.
-# It gives up waiting in the end, in case its own client is what holds the others open.
+# A scene can take 400 MB of textures, so a worker draws one at a time, and two of its tasks.
+# Another gives up waiting in the end, in case its own client is what holds these open.
 _DRAWN_TASKS = 2
 _WAIT_FOR_ROOM_S = 240.0
 
@@ -31,7 +31,7 @@ _WAIT_FOR_ROOM_S = 240.0
 class TaskKey(NamedTuple):
     suite: str
     task_id: int
-    drawn: bool
+    scene: str | None  # None if it is not drawn
 
 
 class Worker:
@@ -152,8 +152,10 @@ class Pool:
 
 
 def _crowded(worker: Worker, task: TaskKey) -> bool:
-    others = {each for each in worker.open_tasks if each.drawn and each != task}
-    return task.drawn and task not in worker.open_tasks and len(others) >= _DRAWN_TASKS
+    if task.scene is None or task in worker.open_tasks:
+        return False
+    drawn = {each for each in worker.open_tasks if each.scene is not None}
+    return len(drawn) >= _DRAWN_TASKS or any(each.scene != task.scene for each in drawn)
 
 
 def _cost(worker: Worker, task: TaskKey) -> tuple[int, ...]:

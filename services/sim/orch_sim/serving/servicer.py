@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import re
 from collections.abc import Callable, Iterator
 
 from orch_common.assets import libero_assets
@@ -12,6 +13,9 @@ from orch_sim.options import Options
 from orch_sim.serving import link
 from orch_sim.serving.capacity import default_workers
 from orch_sim.serving.pool import EPISODES_PER_WORKER, Pool, TaskKey
+
+# Where a LIBERO suite has several scenes, each task's name begins with its own.
+_SCENE = re.compile(r"[A-Z_]+_SCENE\d+")
 
 
 class PoolServicer(Servicer):
@@ -27,6 +31,11 @@ class PoolServicer(Servicer):
         self._description.workers = workers
         self._description.max_episodes = workers * EPISODES_PER_WORKER
         suites = {suite.name for suite in self._description.suites}
+        self._scenes = {
+            (suite.name, task_id): found[0] if (found := _SCENE.match(task.name)) else suite.name
+            for suite in self._description.suites
+            for task_id, task in enumerate(suite.tasks)
+        }
         self._assets_needed = suites - {"robosuite"} if options.serves_libero else set()
 
     def describe(self, request: common_pb2.DescribeRequest) -> sim_pb2.SimDescription:
@@ -63,6 +72,7 @@ class PoolServicer(Servicer):
             # Not left to the worker, which would seem to hang during a long download.
             libero_assets()
             self._assets_needed = set()
-        task = TaskKey(reset.suite, reset.task_id, drawn=bool(reset.cameras))
+        scene = self._scenes.get((reset.suite, reset.task_id)) if reset.cameras else None
+        task = TaskKey(reset.suite, reset.task_id, scene)
         with self.pool.worker_for(task) as worker, worker.stream() as ask:
             yield ask
