@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from typing import ClassVar
@@ -8,6 +9,8 @@ import pytest
 
 import orch
 from orch import GymnasiumEnvironmentAdapter, GymnasiumSim, Scenario
+from orch_common.environments.gymnasium import reported_success
+from orch_common.values import jsonable
 from tests import support
 from tests.sdk.rig import evaluate
 
@@ -60,6 +63,33 @@ def test_the_adapter_seeds_scores_and_labels_cartpole():
     start = gymnasium.make("CartPole-v1").reset(seed=3)[0].tolist()
     assert good.logs[0].state == left.logs[0].state == {"observation": start}
     assert (good.logs[-1].failure_label, good.logs[-1].events) == ("timeout", ["episode_truncated"])
+
+
+@pytest.mark.parametrize(
+    ("policy", "ending"),
+    [(balance, ("truncated", "")), (lambda _: 0, ("terminated_failure", "terminated_failure"))],
+)
+def test_cartpole_is_judged_by_its_threshold_and_not_by_its_last_reward(policy, ending):
+    environment = GymnasiumEnvironmentAdapter(gymnasium.make("CartPole-v1"))
+    scenario = Scenario("s", {"seed": 3})
+    step = environment.step(policy(environment.reset(scenario)["observation"]), scenario)
+    while not step.terminal:
+        step = environment.step(policy(step.next_state["observation"]), scenario)
+    assert (step.outcome, step.failure_label) == ending
+
+
+def test_a_scenario_without_a_seed_starts_the_same_for_every_policy():
+    environment = GymnasiumEnvironmentAdapter(gymnasium.make("CartPole-v1"))
+    first, again, other = (
+        environment.reset(Scenario(name, {"kind": "calm"}))["observation"].tolist()
+        for name in "aab"
+    )
+    assert first == again != other
+
+
+@pytest.mark.parametrize("flag", [False, True])
+def test_success_may_be_reported_as_an_array_of_one(flag):
+    assert reported_success(jsonable({"success": np.array([flag])})) is flag
 
 
 def test_the_adapter_believes_an_environment_that_reports_success():
@@ -163,3 +193,12 @@ def test_a_regression_in_a_mujoco_world_is_filmed_side_by_side(tmp_path):
     orch.write_comparison(board, html=tmp_path / "page.html", videos=2)
     assert (tmp_path / "page.html").read_text().count("<video ") == 2
     assert len(list(tmp_path.glob("page_files/*.mp4"))) == 2
+
+
+def test_the_example_in_the_docs_gives_each_repeat_a_start_of_its_own():
+    page = (support.ROOT / "docs/simulators.md").read_text()
+    [example] = re.findall(r"```python\n(.*?)```", page, re.S)
+    exec(example, names := {})
+    episodes = names["report"].episodes
+    assert len({str(each.logs[0].state) for each in episodes}) == 5
+    assert not any(each.success for each in episodes)

@@ -50,9 +50,10 @@ def test_wrong_sizes_are_named():
 def test_a_simulation_that_blows_up_is_an_error_not_a_fresh_start(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # MuJoCo writes a log there
     adapter = MuJoCoEnvironmentAdapter.from_xml_path(PUCK)
-    adapter.reset(Scenario("s", {"qvel": [1e30, 0]}))
-    with pytest.raises(FaultError, match="unstable"):
-        adapter.step([0, 0], START)
+    for _ in range(2):  # with no reset between, as a user's own reset hook may leave it
+        adapter.data.qvel[0] = 1e30
+        with pytest.raises(FaultError, match="unstable"):
+            adapter.step([0, 0], START)
 
 
 def test_a_start_depends_on_its_index_and_seed_alone():

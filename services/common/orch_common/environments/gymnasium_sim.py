@@ -10,7 +10,7 @@ import numpy as np
 
 from orch_common.environments.contract import Scenario, State, StepOutcome
 from orch_common.environments.episode import EnvironmentEpisode
-from orch_common.environments.gymnasium import GymnasiumEnvironmentAdapter, reported_success
+from orch_common.environments.gymnasium import GymnasiumEnvironmentAdapter, verdict
 from orch_common.errors import BadInputError, SetupError, unknown_name
 from orch_common.interfaces import Sim, SimEpisode
 from orch_common.records import Observation, Snapshot
@@ -114,12 +114,10 @@ class _Episode(EnvironmentEpisode):
 
     def _succeeded(self, last: StepOutcome) -> bool | None:
         assert last.info and last.metrics
-        enough = self._success_return
-        if enough is None:
-            if (reported := reported_success(last.info["gymnasium"]["raw_info"])) is not None:
-                return reported
-            enough = self._env.spec and self._env.spec.reward_threshold
-        return None if enough is None else last.metrics["episode_return"] >= enough
+        earned = last.metrics["episode_return"]
+        if self._success_return is not None:
+            return earned >= self._success_return
+        return verdict(self._env, last.info["gymnasium"]["raw_info"], earned)
 
     def close(self) -> None:
         self._env.close()

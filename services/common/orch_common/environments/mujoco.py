@@ -111,10 +111,12 @@ class MuJoCoEnvironmentAdapter:
 
     def step(self, action: Action, scenario: Scenario) -> StepOutcome:
         self.action_to_ctrl(action, self.model, self.data, scenario)
-        blow_ups = self._blow_ups()
+        # MuJoCo's own reset leaves a count at 1, so an earlier blow-up would hide the next.
+        for warning in self._blow_ups():
+            warning.number = 0
         self._mujoco.mj_step(self.model, self.data, self.substeps)
         self._physics_steps += self.substeps
-        if self._blow_ups() > blow_ups:
+        if any(warning.number for warning in self._blow_ups()):
             raise FaultError("The simulation became unstable, and MuJoCo reset it.")
         state = self._state(scenario)
         now = (self.model, self.data, scenario, self._physics_steps)
@@ -132,10 +134,10 @@ class MuJoCoEnvironmentAdapter:
         state = self.observation_from_data(self.model, self.data, scenario)
         return dict(jsonable(state)) if self.coerce_observations else state
 
-    def _blow_ups(self) -> int:
+    def _blow_ups(self) -> list[Any]:
         kinds = self._mujoco.mjtWarning
         fatal = (kinds.mjWARN_BADQPOS, kinds.mjWARN_BADQVEL, kinds.mjWARN_BADQACC)
-        return sum(self.data.warning[kind].number for kind in fatal)
+        return [self.data.warning[kind] for kind in fatal]
 
 
 def compiled(load: Callable[[str], Model], source: str) -> Model:
