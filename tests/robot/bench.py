@@ -103,7 +103,10 @@ def robot(lerobot=False, **settings):
         stack.callback(os.close, terminal)
         server = stack.enter_context(_server(folder, line, lerobot))
         os.close(line)
-        yield Bench(folder, Operator(terminal), server)
+        operator = Operator(terminal)
+        if lerobot:
+            operator.answer("Rest or support the arm")
+        yield Bench(folder, operator, server)
 
 
 def _server(folder, line, lerobot):

@@ -130,9 +130,11 @@ def test_the_arm_holds_while_a_policy_hangs_and_its_late_actions_are_dropped(swe
         sent = bench.commands("send")
         time.sleep(0.4)
         released.set()
+        bench.operator.expect("LATE")
         bench.operator.answer("Verdict", "f")
         summary.result()
         assert bench.commands("send") == sent
+    assert rows(tmp_path)[0]["note"] == "(actions dropped as late: 12)"
     assert all(info["dropped"] for info in infos(tmp_path))
     assert infos(tmp_path)[0]["missed_deadlines"] >= 7
     assert rows(tmp_path)[0]["final_state"] == pytest.approx([0, 0], abs=1e-3)

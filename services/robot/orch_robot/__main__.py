@@ -1,6 +1,8 @@
 import sys
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from threading import Event
 
 from orch_common.launch import launch
 from orch_common.settings import read_settings_file
@@ -20,7 +22,7 @@ def build(options: Options) -> RobotServicer:
     config = RobotConfig.of(read_settings_file(options.config))
     console = Console(sys.stdin, sys.stdout)
     options.recordings.mkdir(parents=True, exist_ok=True)
-    driver = open_driver(config, options.config.parent)
+    driver = open_driver(config, options.config.parent, partial(console.ask, abandoned=Event()))
     return RobotServicer(config, driver, console, options.recordings)
 
 

@@ -1,7 +1,7 @@
 """What the server needs of a robot."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -39,11 +39,12 @@ class Driver(Closeable, ABC):
         return [home]
 
 
-def open_driver(config: RobotConfig, folder: Path) -> Driver:
+def open_driver(config: RobotConfig, folder: Path, ask: Callable[[str], object]) -> Driver:
+    """`ask` waits for the operator."""
     if config.lerobot is not None:
         from orch_robot.lerobot_driver import LeRobotDriver
 
-        return LeRobotDriver(config.lerobot, folder)
+        return LeRobotDriver(config.lerobot, folder, ask)
     arguments = dict(config.driver or {})
     reference = str(arguments.pop("object", ""))
     driver = load_object(reference, folder)(**arguments)

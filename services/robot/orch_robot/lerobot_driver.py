@@ -3,7 +3,7 @@
 import dataclasses
 import importlib
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -27,7 +27,9 @@ _LET_GO = "disable_torque_on_disconnect"
 class LeRobotDriver(Driver):
     """`settings` has `type`, a LeRobot name or the `module:Class` of a Robot, and its fields."""
 
-    def __init__(self, settings: Mapping[str, Any], folder: Path) -> None:
+    def __init__(
+        self, settings: Mapping[str, Any], folder: Path, ask: Callable[[str], object]
+    ) -> None:
         self._robot = _make_robot(dict(settings), folder)
         self._keys = list(self._robot.action_features)
         if others := [key for key in self._keys if not key.endswith(_POSITION)]:
@@ -40,6 +42,7 @@ class LeRobotDriver(Driver):
             for name, shape in self._robot.observation_features.items()
             if isinstance(shape, tuple) and shape[2:] == (3,)
         ]
+        ask("Connecting may switch the motors off. Rest or support the arm, then press Enter.")
         try:
             self._robot.connect()
         except OSError as error:
@@ -78,13 +81,21 @@ def _decode(config_class: Any, settings: dict[str, Any]) -> Any:
     fields = [field.name for field in dataclasses.fields(config_class)]
     for key in settings.keys() - fields:
         raise unknown_name("LeRobot setting", key, fields)
-    if _LET_GO in fields:
-        # LeRobot's default lets the arm fall when the server exits, wherever it then is.
-        settings.setdefault(_LET_GO, False)
     try:
-        return draccus.decode(config_class, settings)
+        config = draccus.decode(config_class, settings)
     except (draccus.utils.DraccusException, ValueError) as error:
         raise BadInputError(f"Under `lerobot`: {describe_error(error)}") from error
+    _keep_torque(config, settings)
+    return config
+
+
+def _keep_torque(config: Any, given: Mapping[str, Any]) -> None:
+    """LeRobot's default lets an arm fall when the server exits, wherever it then is."""
+    if hasattr(config, _LET_GO) and _LET_GO not in given:
+        setattr(config, _LET_GO, False)
+    for name, part in vars(config).items():
+        if dataclasses.is_dataclass(part):  # such as each arm of a pair
+            _keep_torque(part, given.get(name, {}))
 
 
 def _register_configs() -> None:

@@ -45,6 +45,7 @@ class Trial(SimEpisode):
         self._cameras = [camera.name for camera in reset.cameras]
         self._over = threading.Event()
         self._finished = False
+        self._late_actions = 0
         self._prepare(reset)
         stamp = datetime.now().strftime("%Y-%m-%d_%H%M%S.%f")
         self._recorder = Recorder(
@@ -63,6 +64,8 @@ class Trial(SimEpisode):
         targets = [as_vector(action, len(self._arm.names), "action") for action in actions]
         age_s = time.monotonic() - self._observed_at
         late = {"dropped": True, "age_s": age_s} if age_s > self._config.max_action_age_s else None
+        if late:
+            self._count_late(len(targets), age_s)
         transitions: list[Transition] = []
         for number, target in enumerate(targets, 1):
             info = late or self._send(target)
@@ -85,6 +88,8 @@ class Trial(SimEpisode):
         verdict, note = self._console.choose(question, _VERDICTS, self._link.ended)
         if self._arm.stopped:
             note = f"{note} (stopped: {self._arm.stopped})".strip()
+        if self._late_actions:
+            note = f"{note} (actions dropped as late: {self._late_actions})".strip()
         if sum(file.stat().st_size for file in files.values()) > _MAX_VIDEO_BYTES:
             note, files = f"{note} (video too large to send: {self._recorder.folder})".strip(), {}
         videos = {camera: file.read_bytes() for camera, file in files.items()}
@@ -147,6 +152,15 @@ class Trial(SimEpisode):
         self._arm.stop(reason)
         if was_running:
             self._console.say(f"STOPPED: {reason}.")
+
+    def _count_late(self, actions: int, age_s: float) -> None:
+        """Otherwise the operator would see a policy that fails, not one that is never obeyed."""
+        if not self._late_actions:
+            self._console.say(
+                f"LATE: the policy took {age_s:.2f} s and max_action_age_s is "
+                f"{self._config.max_action_age_s:g}, so its actions were dropped."
+            )
+        self._late_actions += actions
 
     def _is_over(self) -> bool:
         self._require_link()
