@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from orch_common.addresses import is_local
 from orch_common.errors import SetupError
 from orch_common.options import parse_pairs
 
@@ -77,14 +78,21 @@ def find_services() -> dict[str, str]:
 def project_containers() -> list[Container]:
     """Those that are up come last."""
     project = os.environ.get("ORCH_COMPOSE_PROJECT", _DEFAULT_PROJECT)
-    # Another machine's containers publish their ports on that machine's loopback.
-    if not project or os.environ.get("DOCKER_HOST", "").startswith("ssh://"):
+    if not project or _daemon_is_elsewhere():
         return []
     labels = [f"com.docker.compose.project={project}", "com.docker.compose.oneoff=False"]
     filters = [f"--filter=label={label}" for label in (*labels, _ADDRESS_LABEL)]
     ids = _docker("ps", "--all", "--quiet", *filters).split()
     inspected = json.loads(_docker("inspect", *ids) or "[]") if ids else []
     return sorted(map(_container, inspected), key=lambda each: each.is_up)
+
+
+def _daemon_is_elsewhere() -> bool:
+    """Another machine's containers publish their ports on that machine's loopback."""
+    # The current context also stands for DOCKER_HOST, where that is set.
+    endpoint = _docker("context", "inspect", "--format={{.Endpoints.docker.Host}}").strip()
+    scheme, _, address = endpoint.partition("://")
+    return scheme == "ssh" or (scheme == "tcp" and not is_local(address))
 
 
 def _container(inspected: Mapping[str, Any]) -> Container:
