@@ -50,7 +50,7 @@ def sample_queries(checkpoint: Path, count: int) -> list[Query]:
 
 
 def first_statistics(checkpoint: Path) -> Statistics:
-    return next(iter(read_statistics(checkpoint, fine_tuned_here=True).values()))
+    return next(iter(read_statistics(checkpoint, published=False).values()))
 
 
 def actions_of(logits: np.ndarray, checkpoint: Path) -> np.ndarray:

@@ -64,5 +64,5 @@ def test_a_fine_tuned_folders_own_statistics_replace_the_base_models(tmp_path):
     entry = {"action": {"q01": [0], "q99": [1]}}
     (tmp_path / "config.json").write_text(json.dumps({"norm_stats": {"bridge": entry}}))
     (tmp_path / "dataset_statistics.json").write_text(json.dumps({"mine": entry}))
-    assert list(read_statistics(tmp_path, fine_tuned_here=True)) == ["mine"]
-    assert list(read_statistics(tmp_path, fine_tuned_here=False)) == ["bridge"]
+    assert list(read_statistics(tmp_path, published=False)) == ["mine"]
+    assert list(read_statistics(tmp_path, published=True)) == ["bridge"]

@@ -4,6 +4,9 @@ import torch
 
 from orch_common.errors import BadInputError, SetupError
 
+# A CPU gains little from more, and each step would wait for the whole batch.
+_CPU_BATCH_SIZE, _GPU_BATCH_SIZE = 4, 32
+
 
 def choose_device(name: str) -> torch.device:
     """`auto` is the first CUDA GPU, or else the CPU."""
@@ -19,6 +22,12 @@ def choose_device(name: str) -> torch.device:
     if (device.index or 0) >= count():
         raise SetupError(f"torch {torch.__version__} finds no device {name!r} on this machine.")
     return device
+
+
+def choose_batch_size(device: torch.device, given: int | None) -> int:
+    if given is not None:
+        return given
+    return _CPU_BATCH_SIZE if device.type == "cpu" else _GPU_BATCH_SIZE
 
 
 def device_details(device: torch.device) -> dict[str, str]:

@@ -49,10 +49,13 @@ class Statistics:
         return np.where(self.scaled, 0.5 * (values + 1) * (high - low) + low, values)
 
 
-def read_statistics(folder: Path, *, fine_tuned_here: bool) -> dict[str, Statistics]:
-    """Fine-tuning leaves the base model's statistics in config.json and its own beside it."""
+def read_statistics(folder: Path, *, published: bool) -> dict[str, Statistics]:
+    """Fine-tuning leaves the base model's statistics in config.json and its own beside it.
+
+    The published rates were measured with those in config.json.
+    """
     beside = folder / "dataset_statistics.json"
-    if fine_tuned_here and beside.is_file():
+    if not published and beside.is_file():
         stored = json.loads(beside.read_bytes())
     else:
         stored = json.loads((folder / "config.json").read_bytes()).get("norm_stats") or {}

@@ -78,8 +78,9 @@ class Catalogue:
 
 def _all_statistics(checkpoint: Checkpoint) -> dict[str, Statistics]:
     folder = checkpoint.fetch(["*.json"])
+    is_published = f"{checkpoint.source}@{checkpoint.commit}" in published.OPENVLA.values()
     try:
-        return read_statistics(folder, fine_tuned_here=not checkpoint.commit)
+        return read_statistics(folder, published=is_published)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise BadInputError(f"Cannot read the statistics in {folder}: {error!r}") from error
 

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 from orch_common import frames, panda
 from orch_common.batching import Batcher
-from orch_common.devices import device_details
+from orch_common.devices import choose_batch_size, device_details
 from orch_common.errors import FaultError
 from orch_common.identity import service_identity
 from orch_common.interfaces import Policy, PolicyEpisode
@@ -18,17 +18,13 @@ from orch_openvla.model import Query
 from orch_openvla.options import Options
 from orch_openvla.slot import Slot
 
-GPU_BATCH_SIZE = 32
-CPU_BATCH_SIZE = 4  # A CPU gains little from more, and each step would wait for the whole batch.
-
 
 class OpenVLAPolicy(Policy):
     def __init__(self, options: Options) -> None:
         self._options = options
         self._catalogue = Catalogue(options)
         self._slot = Slot(options, self._catalogue.stored_bytes())
-        usual = CPU_BATCH_SIZE if self._slot.device.type == "cpu" else GPU_BATCH_SIZE
-        size = usual if options.batch_size is None else options.batch_size
+        size = choose_batch_size(self._slot.device, options.batch_size)
         self._batcher = Batcher(self._slot.tokens, size)
         self._description = self._describe()
         if self._catalogue.expected or not self._catalogue.switches:

@@ -11,6 +11,6 @@ class Options:
     cameras: tuple[str, ...] = ()  # each CAMERA:INPUT, such as wrist:image2
     chunk: int | None = None  # actions executed of each prediction; the checkpoint's by default
     image_size: int | None = None  # pixels a side to render; the checkpoint's by default
-    mirror: bool = True  # as in LeRobot's LIBERO data sets
+    mirror: bool | None = None  # as its training data was, going by the cameras' names
     device: str = "auto"
     batch_size: int | None = None

@@ -7,20 +7,18 @@ import numpy as np
 from orch_common import frames, limits, panda, published
 from orch_common.batching import Batcher
 from orch_common.checkpoints import Checkpoint
-from orch_common.devices import choose_device, device_details
+from orch_common.devices import choose_batch_size, choose_device, device_details
 from orch_common.errors import BadInputError, describe_error
 from orch_common.identity import service_identity
 from orch_common.interfaces import Policy, PolicyEpisode
 from orch_common.records import Chunk, Observation
 from orch_common.v1 import common_pb2, policy_pb2
 from orch_common.values import Image, as_vector
-from orch_vlajepa.cameras import describe_mapping, map_cameras
+from orch_vlajepa.cameras import describe_mapping, map_cameras, trained_mirrored
 from orch_vlajepa.loading import load
 from orch_vlajepa.model import ChunkModel, Query, as_input
 from orch_vlajepa.options import Options
 
-GPU_BATCH_SIZE = 32
-CPU_BATCH_SIZE = 4
 PUBLISHED_IMAGE_SIZE = 224
 
 
@@ -29,11 +27,14 @@ class LeRobotPolicy(Policy):
         device, checkpoint = choose_device(options.device), Checkpoint.named(options.checkpoint)
         loaded = load(checkpoint, device)
         self._options, self._model = options, ChunkModel(loaded)
-        mapping = map_cameras(self._model.config.image_features, loaded.renames, options.cameras)
+        self._is_published = published.VLA_JEPA.startswith(f"{checkpoint.source}@")
+        inputs = self._model.config.image_features
+        mapping = map_cameras(inputs, loaded.renames, options.cameras)
+        usual = trained_mirrored(inputs, loaded.renames)
+        self._mirror = usual if options.mirror is None else options.mirror
         self._cameras = {name: self._camera(name, camera) for name, camera in mapping.items()}
         self._chunk = self._executed_steps()
-        usual = CPU_BATCH_SIZE if device.type == "cpu" else GPU_BATCH_SIZE
-        size = usual if options.batch_size is None else options.batch_size
+        size = choose_batch_size(device, options.batch_size)
         self.batcher = Batcher(self._model.predict, size if self._model.batches else 1)
         dtypes = {str(each.dtype).removeprefix("torch.") for each in loaded.policy.parameters()}
         details = device_details(device) | {
@@ -43,7 +44,7 @@ class LeRobotPolicy(Policy):
             "image_size": ",".join(
                 sorted({f"{c.height}x{c.width}" for c in self._cameras.values()})
             ),
-            "mirror": str(options.mirror).lower(),
+            "mirror": str(self._mirror).lower(),
             "chunk": str(self._chunk),
         }
         name = self._model.config.type
@@ -68,14 +69,14 @@ class LeRobotPolicy(Policy):
         self.batcher.close()
 
     def act(self, task: str, observation: Observation, seed: tuple[int, int]) -> Chunk:
-        view = frames.mirrored if self._options.mirror else frames.upright
+        view = frames.mirrored if self._mirror else frames.upright
         images = {name: as_input(view(observation, each)) for name, each in self._cameras.items()}
         state = as_vector(observation.state, len(panda.STATE.names), "state")
         return Chunk(list(self.batcher.submit(Query(task, images, state, seed))[: self._chunk]))
 
     def _camera(self, name: str, camera: str) -> common_pb2.Camera:
         config, side = self._model.config, self._options.image_size
-        if side is None and self._options.checkpoint == published.VLA_JEPA:
+        if side is None and self._is_published:
             side = PUBLISHED_IMAGE_SIZE
         if side is not None and not 0 < side <= limits.MAX_IMAGE_SIDE:
             raise BadInputError(f"image_size must be 1 to {limits.MAX_IMAGE_SIDE}, not {side}.")
