@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from orch.launch.processes import LocalService
 from orch.plan.targets import SERVICES
 from orch.progress import Progress
 from orch_common.cache import cache_dir
+from orch_common.errors import BadInputError
 from tests import support
 from tests.support import ROOT, orch_in_background, rows, wait_until
 
@@ -66,3 +68,25 @@ def test_a_cluster_that_loses_a_node_gives_one_machines_rows(cluster, tmp_path):
     for table in ("episodes", "steps"):
         assert rows(spread, table) == rows(alone, table)
     wait_until(lambda: not any(map(is_simulator, started)), timeout_s=60)
+
+
+def test_a_schedulers_sigterm_stops_the_driver_as_it_does_without_ray(cluster, tmp_path):
+    flags = ["--sim", "tests.toy:LineSim", "--policy", "tests.cluster.test_ray:dawdle"]
+    flags += ["--ray", cluster.address, "--workers", 1, "--out", tmp_path]
+    with orch_in_background("sweep", *flags, env=cluster.variables) as driver:
+        wait_until(lambda: driver.poll() is not None or (tmp_path / "manifest.json").exists())
+        driver.terminate()
+        assert driver.wait() == 3, driver.stderr.read()
+    assert not rows(tmp_path)
+
+
+def dawdle(seen):
+    time.sleep(600)
+
+
+def test_rays_word_for_starting_a_cluster_is_refused(monkeypatch):
+    from orch.api import cluster
+
+    monkeypatch.setattr(cluster.ray, "init", lambda *_, **__: pytest.fail("Ray was started"))
+    with pytest.raises(BadInputError, match="joins a running cluster"):
+        cluster._connect("local")

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import logging
 import os
+import signal
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,7 +53,8 @@ class ClusterPlayer(Player):
         self._connected_here = not ray.is_initialized()
         if self._connected_here:
             _connect(str(config.ray))
-        progress.say(f"Ray: {len(ray.nodes())} nodes with {self._cpus()} CPUs at {config.ray}")
+        nodes = sum(node["Alive"] for node in ray.nodes())
+        progress.say(f"Ray: {nodes} nodes with {self._cpus()} CPUs at {config.ray}")
         try:
             sim, policies = _result(self._remote(_describe).remote(self._job))
             self.sim = sim_pb2.SimDescription.FromString(sim)
@@ -102,11 +104,17 @@ class ClusterPlayer(Player):
 
 
 def _connect(address: str) -> None:
+    if address == "local":  # Ray would start a cluster, with ports open to the network
+        raise BadInputError("--ray joins a running cluster. On one machine, leave it out.")
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    on_sigterm = signal.getsignal(signal.SIGTERM)
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError, RuntimeError) as error:
         raise SetupError(f"Cannot join the Ray cluster at {address}: {error}") from error
+    # Ray has put in its own handler, which exits without a word on how to resume.
+    if signal.getsignal(signal.SIGTERM) != on_sigterm:
+        signal.signal(signal.SIGTERM, on_sigterm)
 
 
 def _batches(episodes: Sequence[Episode], size: int) -> Iterator[list[Episode]]:
