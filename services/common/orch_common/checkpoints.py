@@ -16,7 +16,12 @@ from orch_common.identity import digest
 
 # The hub's client lets through the errors of its HTTP library, which differs between its versions,
 # when a proxy refuses or a transfer breaks off. Its Xet transfers raise RuntimeError.
-HUB_ERRORS: tuple[type[Exception], ...] = (OSError, RuntimeError, *HfHubHTTPError.__bases__)
+HUB_ERRORS: tuple[type[Exception], ...] = (
+    OSError,
+    RuntimeError,
+    HFValidationError,
+    *HfHubHTTPError.__bases__,
+)
 
 _REPOSITORY = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@(.+))?")
 _COMMIT = re.compile(r"[0-9a-f]{40}")
@@ -82,7 +87,7 @@ def say(text: str) -> None:
 def _commit(name: re.Match[str]) -> str:
     try:
         return Path(hub.hf_hub_download(name[1], "config.json", revision=name[2])).parent.name
-    except (*HUB_ERRORS, HFValidationError) as error:
+    except HUB_ERRORS as error:
         raise BadInputError(
             f"The checkpoint {name[0]} is not a folder, nor found on the hub: {_first_line(error)}"
         ) from error
