@@ -1,7 +1,10 @@
+import errno
 import functools
 import hashlib
+import os
 import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -24,11 +27,20 @@ def read(folder):
     return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
 
 
+class Site(SimpleHTTPRequestHandler):
+    def copyfile(self, source, outputfile):
+        """Breaks off a transfer for each file in the folder breaks/."""
+        for marker in Path(self.directory).glob("breaks/*") if "three" in self.path else ():
+            marker.unlink()
+            return outputfile.write(source.read(2))
+        return super().copyfile(source, outputfile)
+
+
 @pytest.fixture(autouse=True)
 def site(tmp_path, monkeypatch):
     """A folder served over HTTP, whose hub/ and repository/ stand in for the two sources."""
     digests = {name: hashlib.sha256(content).hexdigest() for name, content in FILES.items()}
-    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    handler = functools.partial(Site, directory=tmp_path)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         url = f"http://127.0.0.1:{server.server_port}"
@@ -53,6 +65,25 @@ def test_a_failed_download_says_what_to_do_and_keeps_only_good_files(site):
     with pytest.raises(SetupError, match=r"(?s)content has changed.*404.*orch assets --from"):
         assets.libero_assets()
     assert read(assets.assets_folder()).keys() == {"a/one file.obj", "b/two.png"}
+
+
+def test_a_transfer_that_breaks_off_is_tried_again(site):
+    write(site / "hub", FILES)
+    write(site / "breaks", dict.fromkeys("12345", b""))
+    with pytest.raises(SetupError, match=r"(?s)broke off.*Finished files are kept"):
+        assets.libero_assets()
+    write(assets.assets_folder(), {"b/.killed.partial": b"tw"})
+    assert read(assets.libero_assets()) == FILES
+
+
+def test_a_full_cache_is_not_blamed_on_the_network(site, monkeypatch):
+    def no_room(descriptor):
+        raise OSError(errno.ENOSPC, "")
+
+    write(site / "hub", FILES)
+    monkeypatch.setattr(os, "fsync", no_room)
+    with pytest.raises(SetupError, match=r"^Cannot write .* No space left .* ORCH_CACHE"):
+        assets.libero_assets()
 
 
 def test_a_file_damaged_after_it_was_verified_is_fetched_again(site):

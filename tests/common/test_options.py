@@ -5,7 +5,7 @@ from typing import Literal
 import pytest
 
 from orch_common.errors import BadInputError
-from orch_common.options import call_with_options, parse_pairs
+from orch_common.options import call_with_options, parse_pairs, without_secrets
 
 
 @dataclass
@@ -44,3 +44,19 @@ def test_unannotated_options_are_json_or_text():
 def test_a_bad_option_names_its_cause(word, message):
     with pytest.raises(BadInputError, match=message):
         call_with_options(Options, parse_pairs([word]))
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "hf-token=hunter2",
+        "authToken=hunter2",
+        "aws_secret_access_key=hunter2",
+        "url=https://me:hunter2@models.example/v1",
+        "url=https://models.example/v1?size=2&api_key=hunter2",
+    ],
+)
+def test_a_secret_is_hidden_however_it_is_spelt(pair):
+    plain = {"max_tokens": "9", "unnorm_key": "libero", "checkpoint": "owner/name@main"}
+    shown = without_secrets(parse_pairs([pair]) | plain)
+    assert "hunter2" not in str(shown) and plain.items() < shown.items()

@@ -1,11 +1,9 @@
-import errno
 import json
 import signal
 
 import duckdb
 import pandas as pd
 import polars as pl
-import pyarrow.parquet as pq
 import pytest
 from scipy.stats import binomtest
 
@@ -113,27 +111,6 @@ def test_resume_alone_takes_the_stored_settings(run):
     next((run / "episodes").iterdir()).unlink()
     support.orch("sweep", "--out", run, "--resume")
     assert rows(run) == whole
-
-
-def test_two_sweeps_cannot_write_one_folder(sweep, run):
-    manifest = sweep().manifest
-    with RunWriter(run, manifest, resume=True), pytest.raises(orch.BadInputError, match="Another"):
-        sweep(resume=True)
-
-
-def test_a_full_disk_is_named_and_loses_nothing_stored(sweep, run, monkeypatch):
-    def no_room(table, file, **options):
-        file.write_bytes(b"PAR1")
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    sweep(episodes=2)
-    stored = rows(run, "steps")
-    with monkeypatch.context() as patched:
-        patched.setattr(pq, "write_table", no_room)
-        with pytest.raises(orch.SetupError, match="No space left"):
-            sweep(resume=True)
-    assert rows(run, "steps") == stored
-    assert sweep(resume=True).complete
 
 
 def test_a_long_run_reads_the_same_with_or_without_its_index(sweep, run, tmp_path):

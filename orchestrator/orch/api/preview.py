@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from orch.launch.catalogue import built_in_suites
+from orch.launch.catalogue import built_in_suites, service_folder
 from orch.launch.placement import Placement, place
 from orch.plan.config import HOW_TO_RUN, SweepConfig
 from orch.plan.episodes import Plan, Protocol, make_plan
@@ -51,12 +51,15 @@ def preview(**settings: Any) -> Preview:
 def download(progress: Progress | None = None, **settings: Any) -> None:
     """Fetch every environment, asset and weight that `sweep` needs, so that it can run offline."""
     from orch.launch import processes
+    from orch.launch.environments import environment
 
     progress, config = progress or Progress(), resolve_config(settings)
     placement = place(config, use_containers=False)
     prepare_built_in_sim(config, placement.sim, progress)
     for target in (placement.sim, *placement.policies):
-        if target.kind == "service":
+        if target is placement.sim and _is_stock(target):  # its assets are here, if it needs any
+            environment(service_folder(SERVICES[target.name]), progress.say)
+        elif target.kind == "service":
             processes.download(SERVICES[target.name], target.options, config.suite, progress)
     if config.is_spoken:
         from orch.speech.setup import SpeechSetup

@@ -22,8 +22,11 @@ from orch.run.compatibility import require_compatible
 from orch.store.manifest import Json, Manifest, described
 from orch.store.reader import Run
 from orch.store.writer import RunWriter, require_usable
+from orch_common.disk import writing
 from orch_common.errors import BadInputError, OrchError, SetupError, SwappedError
 from orch_common.options import without_secrets
+
+_RUNS = Path("runs")
 
 
 class StoppedError(OrchError):
@@ -47,14 +50,15 @@ def sweep(progress: Progress | None = None, **settings: Any) -> Summary:
         if config.stop_early and manifest.plan:
             require_stoppable(manifest.plan)
         path, reason = config.out or _new_folder(), None
-        with RunWriter(path, manifest, config.resume) as writer:
-            try:
+        writer = RunWriter(path, manifest, config.resume)
+        try:
+            with writer:
                 collect(player, writer, instructions, progress)
-            except (SetupError, SwappedError) as error:
-                reason = str(error)
-            except KeyboardInterrupt:
-                progress.say(f"Stopped; finished episodes are kept. {resume_hint(path, manifest)}")
-                raise
+        except (SetupError, SwappedError) as error:
+            reason = str(error)
+        except KeyboardInterrupt as stop:
+            stop.add_note(f"Finished episodes are kept. {resume_hint(path, manifest)}")
+            raise
     summary = summarise(Run(path))
     if reason is not None:
         raise StoppedError(reason, summary)
@@ -108,9 +112,16 @@ def _storable(config: SweepConfig) -> Json | None:
 
 
 def _new_folder() -> Path:
+    """It is made here, since the jobs of an array all start in the same second."""
     stem = time.strftime("%Y-%m-%d_%H%M%S")
-    path, number = Path("runs", stem), 1
-    while path.exists():
-        number += 1
-        path = Path("runs", f"{stem}_{number}")
-    return path
+    path, number = _RUNS / stem, 1
+    with writing(path):
+        _RUNS.mkdir(exist_ok=True)
+        while True:
+            try:
+                path.mkdir()
+            except FileExistsError:
+                number += 1
+                path = _RUNS / f"{stem}_{number}"
+            else:
+                return path

@@ -3,15 +3,19 @@
 A module defines `command`, and imports what is slow inside it, so that `orch --help` stays quick.
 """
 
+import contextlib
 import importlib
+import os
 import pkgutil
-import signal
+import sys
 from typing import Any
 
 import click
 
 from orch.cli._common import BAD_INPUT, INCOMPLETE
-from orch_common.errors import OrchError, unknown_name
+from orch.cli._stopping import Stopper
+from orch_common.disk import describe_os_error
+from orch_common.errors import BadInputError, OrchError, unknown_name
 
 
 class _Commands(click.Group):
@@ -26,19 +30,54 @@ class _Commands(click.Group):
         command: click.Command = module.command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        for word in args:
+            if (shown := word.encode(errors="replace").decode()) != word:
+                raise BadInputError(f"The argument {shown!r} is not UTF-8. Rename what it names.")
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
+        stopper = Stopper()
         try:
-            return super().invoke(ctx)
-        except OrchError as error:
-            click.echo(f"Error: {error}", err=True)
-            ctx.exit(BAD_INPUT)
-        except KeyboardInterrupt:
-            ctx.exit(INCOMPLETE)
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except BaseException as error:
+            if (ending := _ending(error, stopper.was_asked)) is None:
+                raise
+            _say_last(ending[0])
+            ctx.exit(ending[1])
+
+
+def _ending(error: BaseException, stopped: bool) -> tuple[str, int] | None:
+    """The last words and the exit status; None if click or Python has them."""
+    # rich turns a closed pipe into exit status 1, which would read as a failed gate.
+    if isinstance(error.__context__ if isinstance(error, SystemExit) else error, BrokenPipeError):
+        return "", INCOMPLETE
+    if isinstance(error, OrchError):
+        return f"Error: {error}", INCOMPLETE if stopped else BAD_INPUT
+    # DuckDB, and a module that was being imported, turn Ctrl-C into errors of their own.
+    if stopped or isinstance(error, KeyboardInterrupt):
+        return " ".join(["Stopped.", *getattr(error, "__notes__", ())]), INCOMPLETE
+    if isinstance(error, OSError) and error.errno:
+        return f"Error: {describe_os_error(error)}", BAD_INPUT
+    return None
+
+
+def _say_last(text: str) -> None:
+    with contextlib.suppress(OSError):
+        click.echo(text, err=True, nl=bool(text))
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:  # Python would try again as it exits, complain and change the status
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="vla-orch")
 def main() -> None:
     """Evaluate robot policies in closed loop."""
-    # A batch scheduler's SIGTERM stops a job as cleanly as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -41,7 +41,9 @@ class Endpoint:
             if state != "out of reach":
                 seen = time.monotonic()
             if time.monotonic() - seen > patience_s:
-                raise self._absence()
+                if self._process is None:
+                    raise self._absence()
+                self._process.abort()
             if not announced and time.monotonic() - began > _QUIET_WAIT_S:
                 progress.say(f"Waiting for {self._title()}, which is {state}.")
                 announced = True

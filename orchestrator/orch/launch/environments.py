@@ -1,17 +1,20 @@
 """Each service's own Python environment, built from its lock with uv, once."""
 
 import contextlib
+import errno
+import functools
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock
 from uv import find_uv_bin
 
 import orch_common
 from orch_common.cache import cache_dir
+from orch_common.disk import FULL, explain, in_turn, writing
 from orch_common.errors import SetupError
 from orch_common.identity import digest
 
@@ -19,6 +22,7 @@ _DEFAULT_PYTHON = ">=3.11,<3.13"
 # Without bytecode, a worker's imports take three times as long wherever Python may not write it.
 _INSTALL_FLAGS = ("--require-hashes", "--no-deps", "--compile-bytecode")
 _ERROR_TAIL_CHARACTERS = 2000
+_OS_ERROR = re.compile(r"\(os error ([0-9]+)\)")
 
 
 def environment(folder: Path, say: Callable[[str], None]) -> Path:
@@ -28,13 +32,17 @@ def environment(folder: Path, say: Callable[[str], None]) -> Path:
     python, complete = home / "bin" / "python", home / ".complete"
     if complete.exists() and python.exists():
         return python
-    home.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{home}.lock"):
+    waiting = functools.partial(say, f"Waiting for another orch, which is installing {home}.")
+    with writing(home), in_turn(Path(f"{home}.lock"), waiting) as turn:
         if not (complete.exists() and python.exists()):
             say(f"Installing the environment of {folder.name} into {home}. This happens once.")
             shutil.rmtree(home, ignore_errors=True)
-            _uv("venv", "--python", _python_request(folder), home)
-            _uv("pip", "install", "--python", python, *_INSTALL_FLAGS, "-r", lock)
+            try:
+                _uv(turn, "venv", "--python", _python_request(folder), home)
+                _uv(turn, "pip", "install", "--python", python, *_INSTALL_FLAGS, "-r", lock)
+            except SetupError:
+                shutil.rmtree(home, ignore_errors=True)  # it may be what fills the disk
+                raise
             complete.touch()
     return python
 
@@ -55,9 +63,10 @@ def _common_alone() -> Path:
     """A folder that holds orch_common and none of the packages that are installed beside it."""
     package = Path(orch_common.__file__).parent
     folder = cache_dir() / "common" / package.parent.as_posix().strip("/")
-    folder.mkdir(parents=True, exist_ok=True)
-    with contextlib.suppress(FileExistsError):
-        (folder / package.name).symlink_to(package)
+    with writing(cache_dir()):
+        folder.mkdir(parents=True, exist_ok=True)
+        with contextlib.suppress(FileExistsError):
+            (folder / package.name).symlink_to(package)
     return folder
 
 
@@ -66,7 +75,7 @@ def _python_request(folder: Path) -> str:
     return pinned.read_text().strip() if pinned.exists() else _DEFAULT_PYTHON
 
 
-def _uv(*arguments: str | Path) -> None:
+def _uv(turn: int, *arguments: str | Path) -> None:
     # Where uv cannot download a Python, one can be put into the cache's python3.12 folder.
     path = os.pathsep.join([*os.get_exec_path(), str(cache_dir() / "python3.12" / "bin")])
     # From the cache folder, so that a project in the current folder cannot change the result.
@@ -75,10 +84,21 @@ def _uv(*arguments: str | Path) -> None:
         cwd=cache_dir(),
         env=os.environ | {"PATH": path},
         capture_output=True,
-        text=True,
+        errors="replace",
+        # If orch is killed, the next one must wait for this uv before it starts afresh.
+        pass_fds=[turn],
     )
     if done.returncode:
-        raise SetupError(
-            f"Cannot install a service's environment:\n{done.stderr[-_ERROR_TAIL_CHARACTERS:]}"
-            "To work offline, first run the same sweep with --download-only while online."
-        )
+        said = done.stderr[-_ERROR_TAIL_CHARACTERS:]
+        raise SetupError(f"Cannot install a service's environment:\n{said}{_remedy(said)}")
+
+
+def _remedy(said: str) -> str:
+    for number in map(int, _OS_ERROR.findall(said)):
+        if number in (*FULL, errno.EROFS, errno.EACCES):
+            fix = explain(OSError(number, ""), cache_dir())
+            return f"{fix} UV_CACHE_DIR moves uv's own downloads."
+    return (
+        "If the network failed, run the same command again; finished downloads are kept. "
+        "To work offline, first run the same sweep with --download-only while online."
+    )

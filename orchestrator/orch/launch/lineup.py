@@ -24,6 +24,7 @@ class Lineup:
     ) -> None:
         self._progress, self._timeout_s = progress, timeout_s
         self._roles: list[list[Servers]] = []  # for each target, its replicas
+        self._causes_told: set[str] = set()
         with ExitStack() as self._cleanup:
             sims = self._open(placement.sim, lambda servers, each: servers.sim(each, workers))
             policies = [self._open(target, Servers.policy) for target in placement.policies]
@@ -44,8 +45,11 @@ class Lineup:
     def close(self) -> None:
         self._cleanup.close()
 
-    def recover(self) -> None:
+    def recover(self, cause: str) -> None:
         """Wait for each server that was lost, unless it has replicas to take over."""
+        if cause not in self._causes_told:
+            self._causes_told.add(cause)
+            self._progress.say(f"An attempt at an episode was lost: {cause}")
         for replicas in self._roles:
             if len(replicas) == 1:
                 replicas[0].wait()

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -17,8 +18,8 @@ from orch.progress import Progress
 from orch_common.errors import SetupError
 
 _LOG_TAIL_LINES = 20
-# A socket's path is limited to about 104 bytes, and a cluster's TMPDIR can be longer than that.
-_MAX_SOCKET_FOLDER_BYTES = 60
+# A socket's path is limited to about 104 bytes, and gRPC reads it as a URI. A TMPDIR may not fit.
+_FIT_FOR_SOCKETS = re.compile(r"[\w/.-]{1,60}", re.ASCII)
 _NOTICE = "notice: "
 
 
@@ -34,8 +35,8 @@ class LocalService:
     ) -> None:
         self._name, self._progress = service.folder, progress
         self._command, self._variables = service_command(service, options, suites, progress)
-        short = len(os.fsencode(tempfile.gettempdir())) <= _MAX_SOCKET_FOLDER_BYTES
-        self._folder = tempfile.mkdtemp(prefix="orch-", dir=None if short else "/tmp")
+        parent = None if _FIT_FOR_SOCKETS.fullmatch(tempfile.gettempdir()) else "/tmp"
+        self._folder = tempfile.mkdtemp(prefix=f"orch-{self._name}-", dir=parent)
         self.address = f"unix:{self._folder}/socket"
         self._lock = threading.Lock()
         self._closed = False
@@ -81,10 +82,15 @@ class LocalService:
         with self._lock:
             ended = self._process.poll() is not None
             if ended and not self._closed:
-                self._progress.say(f"{self._name} died; starting it again.")
+                self._progress.say(f"{self._name} died or hung; starting it again.")
                 self._kill()
                 self._spawn()
             return ended
+
+    def abort(self) -> None:
+        """End one that hangs, so that `revive` starts it again."""
+        with self._lock:
+            self._kill()
 
     def _kill(self) -> None:
         assert self._process.stdin is not None
@@ -107,7 +113,13 @@ def download(
 ) -> None:
     """Build the service's environment, and have it fetch its weights for those suites."""
     command, variables = service_command(service, options, suites, progress)
-    if subprocess.run([*command, "--download-only"], env=variables, stdout=2).returncode:
+    command += ["--download-only", "--lifeline"]
+    # Leaving the block closes its lifeline.
+    with subprocess.Popen(
+        command, env=variables, stdin=subprocess.PIPE, stdout=2, process_group=0
+    ) as process:
+        status = process.wait()
+    if status:
         raise SetupError(f"{service.folder} could not download what it needs.")
 
 

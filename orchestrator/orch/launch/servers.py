@@ -71,7 +71,7 @@ class Servers:
             built = build(target)
         except OrchError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise BadInputError(f"{target.name} failed to load: {describe_error(error)}") from error
         if built is not target.source:
             self._cleanup.callback(built.close)

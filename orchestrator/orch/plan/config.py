@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
-from orch_common.options import parse_pairs
+from orch_common.options import parse_pairs, user_path
 from orch_common.settings import Settings
 
 _RANGE = re.compile(r"([0-9]{1,5})(?:\s*-\s*([0-9]{1,5}))?")
@@ -28,13 +28,16 @@ def _names(given: Any) -> list[str]:
 def _task_ids(given: Any) -> list[int] | None:
     if given is None:
         return None
-    ids: set[int] = set()
+    spans = []
     for part in _names(given) or [""]:
         match = _RANGE.fullmatch(part)
         if match is None or int(match[2] or match[1]) < int(match[1]):
             raise ValueError(f"{part!r} is not a task number or a range; write them as 0,3-5.")
-        ids.update(range(int(match[1]), int(match[2] or match[1]) + 1))
-    return sorted(ids)
+        spans.append((int(match[1]), int(match[2] or match[1])))
+    ids: list[int] = []
+    for first, last in sorted(spans):
+        ids += range(max(first, ids[-1] + 1 if ids else 0), last + 1)
+    return ids
 
 
 def _policies(given: Any) -> Any:
@@ -85,8 +88,8 @@ class SweepConfig(Settings):
     ray: str | None = None
     workers: Annotated[int, Field(ge=1, le=1024)] | None = None
     retries: Annotated[int, Field(ge=0, le=100)] = 3
-    timeout: Annotated[float, Field(gt=0)] = 600.0  # seconds for one answer from a server
-    out: Path | None = None
+    timeout: Annotated[float, Field(gt=0, le=1e7)] = 600.0  # seconds for one answer from a server
+    out: Annotated[Path, AfterValidator(user_path)] | None = None
     resume: bool = False
 
     @property

@@ -1,6 +1,7 @@
 """What `--sim` and `--policy` name."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -35,6 +36,7 @@ SPEECH_SERVICES = {
 ROBOT = Service("robot", "orch_robot", "a real robot")
 SERVICES = SIMS | POLICY_SERVICES | SPEECH_SERVICES
 DEFAULT_POLICY = "scripted"
+MAX_POLICIES = 256
 _BRIDGES = ("openpi://", "vla-eval://")
 _LABELLED = re.compile(r"(\w[\w.+@ -]*)=(.+)")
 
@@ -61,6 +63,8 @@ def sim_target(config: SweepConfig) -> Target:
 
 
 def policy_targets(config: SweepConfig) -> list[Target]:
+    if len(config.policy) > MAX_POLICIES:
+        raise BadInputError(f"A sweep has at most {MAX_POLICIES} policies and replicas.")
     targets = [
         replace(_policy_target(entry), suites=tuple(config.suite))
         for entry in config.policy or [DEFAULT_POLICY]
@@ -91,8 +95,8 @@ def _with_replicas_joined(targets: list[Target]) -> list[Target]:
 
 
 def require_distinct(labels: list[str]) -> None:
-    for label in labels:
-        if labels.count(label) > 1:
+    for label, count in Counter(labels).items():
+        if count > 1:
             raise BadInputError(
                 f"Two policies are called {label!r}, and would be mixed in one score. "
                 "Name each with --policy LABEL=POLICY."

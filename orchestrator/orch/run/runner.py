@@ -17,7 +17,7 @@ _RETRY_PAUSE_S = 0.25
 
 
 class Runner:
-    """`recover` waits until the servers are back after a loss, or raises."""
+    """`recover` is given the cause of a loss, and waits until the servers are back, or raises."""
 
     def __init__(
         self,
@@ -26,7 +26,7 @@ class Runner:
         protocol: Protocol,
         workers: int | None = None,
         retries: int = 0,
-        recover: Callable[[], None] = lambda: None,
+        recover: Callable[[str], None] = lambda cause: None,
     ) -> None:
         world = sim.describe()
         wants = [policy.describe() for policy in policies.values()]
@@ -73,7 +73,7 @@ class Runner:
                 return
             try:
                 with self._recovering:
-                    self._recover()
+                    self._recover(str(rollout.error))
             except SetupError:
                 yield rollout
                 raise

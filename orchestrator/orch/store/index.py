@@ -5,6 +5,7 @@ folder can be deleted at any time.
 """
 
 import os
+import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -13,9 +14,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from orch_common.errors import BadInputError
+
 FOLDER = ".index"
 GROUP = "group"
 _KEY = "original"
+_STAMP = re.compile(r"[0-9]{20}")
 
 
 def group_keys(run: Path) -> dict[str, str]:
@@ -23,9 +27,22 @@ def group_keys(run: Path) -> dict[str, str]:
     keys = {}
     with suppress(FileNotFoundError), os.scandir(run / "episodes") as files:
         for file in files:
-            if file.name.endswith(".parquet"):
+            # Hidden ones are a copying program's, such as macOS's ._NAME.
+            if file.name.endswith(".parquet") and not file.name.startswith("."):
                 keys[file.name] = _key(file.name, file.stat().st_size)
+    _refuse_copies(run, keys)
     return dict(sorted(keys.items()))
+
+
+def _refuse_copies(run: Path, names: Collection[str]) -> None:
+    """A file manager or a sync program puts "NAME copy.parquet" beside NAME.parquet."""
+    for name in names:
+        original = (stamp := _STAMP.search(name)) and f"{stamp[0]}.parquet"
+        if original != name and original in names:
+            raise BadInputError(
+                f"{run / 'episodes' / name} looks like a copy of {original}, whose episodes would "
+                "count twice. Move it out of the run."
+            )
 
 
 def copy_of(rows: pa.Table, file: Path) -> pa.Table:

@@ -2,18 +2,26 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pydantic
+from google.protobuf.json_format import ParseError
 
 from orch.store import index, schema
 from orch.store.manifest import Manifest
 from orch.store.schema import StoredEpisode
-from orch_common.errors import BadInputError, unknown_name
+from orch_common.disk import explain
+from orch_common.errors import BadInputError, SetupError, unknown_name
 
 MANIFEST = "manifest.json"
+
+_WITHOUT_MANIFEST = (
+    "Only it says what was run: restore it from a copy, or run again into another folder. "
+    "The files in episodes/ and steps/ still open as plain Parquet."
+)
 
 
 class Run:
@@ -67,14 +75,24 @@ class Run:
         return next(each for each in stored if each.row["episode_id"] == episode_id)
 
     def read(self, table: str, group: str, columns: Sequence[str] | None = None) -> pa.Table:
+        with self.open(table, group) as parquet:
+            rows = parquet.read(columns, use_threads=False)
+            if missing := set(columns or ()) - set(rows.column_names):
+                raise pa.ArrowInvalid(f"it has no column {min(missing)}.")
+            return rows
+
+    @contextmanager
+    def open(self, table: str, group: str) -> Iterator[pq.ParquetFile]:
         file = self.path / table / group
         try:
             with pq.ParquetFile(file) as parquet:
-                return parquet.read(columns, use_threads=False)
-        except (OSError, pa.ArrowException) as error:
+                yield parquet
+        except PermissionError as error:
+            raise SetupError(f"Cannot read {file}: {explain(error)}") from None
+        except (OSError, UnicodeError, pa.ArrowException) as error:
             raise BadInputError(
-                f"Cannot read {file}: {error}\nIf it is damaged, delete "
-                f"{self.path / 'episodes' / group} and resume, which runs its episodes again."
+                f"Cannot read {file}: {str(error).strip()}\nRestore it from a copy. Or delete it "
+                "and resume the run with --resume, which makes its episodes again."
             ) from None
 
     def _episodes_of(
@@ -94,15 +112,38 @@ def _known(columns: Sequence[str] | None, fields: pa.Schema) -> list[str]:
     return list(dict.fromkeys(columns or fields.names))
 
 
+def refuse_lost_manifest(path: Path) -> None:
+    if (path / "steps").is_dir() and not (path / MANIFEST).exists() and index.group_keys(path):
+        raise BadInputError(f"{path} has lost its {MANIFEST}. {_WITHOUT_MANIFEST}")
+
+
 def _read_manifest(path: Path) -> Manifest:
     file = path / MANIFEST
     if not file.is_file():
+        refuse_lost_manifest(path)
         raise BadInputError(f"{path} is not a run folder: it has no {MANIFEST}.")
     try:
         content = json.loads(file.read_bytes())
         version = content["format_version"]
         if version <= schema.FORMAT_VERSION:
-            return Manifest.model_validate(content)
-    except (OSError, ValueError, KeyError, TypeError, pydantic.ValidationError) as error:
-        raise BadInputError(f"{file} is damaged: {error!r}") from None
+            return _checked(Manifest.model_validate(content))
+    except OSError as error:
+        raise SetupError(f"Cannot read {file}: {explain(error)}") from None
+    except (ValueError, KeyError, TypeError, RecursionError, ParseError) as error:
+        raise BadInputError(f"{file} is damaged ({_fault(error)}). {_WITHOUT_MANIFEST}") from None
     raise BadInputError(f"{path} has format {version}, from a newer orch. Upgrade orch to open it.")
+
+
+def _checked(manifest: Manifest) -> Manifest:
+    """Descriptions are parsed when they are used, which is too late to blame the file."""
+    manifest.sim_description()
+    for label in manifest.policies:
+        manifest.policy_description(label)
+    return manifest
+
+
+def _fault(error: Exception) -> str:
+    if isinstance(error, pydantic.ValidationError):
+        first = error.errors()[0]
+        return f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    return f"it has no {error}" if isinstance(error, KeyError) else str(error)

@@ -7,10 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from orch.store.reader import Run
-from orch_common.errors import BadInputError
 
 
 class _Place(NamedTuple):
@@ -50,7 +48,7 @@ class StepReader:
 
     def _row_group_bounds(self, group: str) -> list[int]:
         if group not in self._bounds:
-            with self._open(group) as file:
+            with self._run.open("steps", group) as file:
                 sizes = [file.metadata.row_group(n).num_rows for n in range(file.num_row_groups)]
             self._bounds[group] = list(itertools.accumulate(sizes, initial=0))
         return self._bounds[group]
@@ -60,15 +58,8 @@ class StepReader:
         if key not in self._cache:
             while self._held_bytes > self._cache_bytes and len(self._cache) > 1:
                 self._held_bytes -= self._cache.popitem(last=False)[1].nbytes
-            with self._open(group) as file:
+            with self._run.open("steps", group) as file:
                 self._cache[key] = file.read_row_group(number, self._columns, use_threads=False)
             self._held_bytes += self._cache[key].nbytes
         self._cache.move_to_end(key)
         return self._cache[key]
-
-    def _open(self, group: str) -> pq.ParquetFile:
-        file = self._run.path / "steps" / group
-        try:
-            return pq.ParquetFile(file)
-        except (OSError, pa.ArrowException) as error:
-            raise BadInputError(f"Cannot read {file}: {error}") from None

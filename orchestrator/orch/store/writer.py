@@ -4,8 +4,9 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -17,21 +18,37 @@ from filelock import FileLock, Timeout
 
 from orch.store import index, schema
 from orch.store.manifest import Manifest
-from orch.store.reader import MANIFEST, Run
+from orch.store.reader import MANIFEST, Run, refuse_lost_manifest
+from orch.store.resuming import ABANDONED, keep_committed, require_same_run
 from orch.store.schema import StoredEpisode
+from orch_common.disk import appearing, writing
 from orch_common.errors import BadInputError, SetupError
 
 # Fast episodes share files. None waits longer than this for its commit, plus the time to write.
 _COMMIT_INTERVAL_S = 0.8
 _MAX_GROUP_BYTES = 32 << 20
 _STEP_OVERHEAD_BYTES = 400  # of the shared and null columns, which are added when it is written
-_LOCK, _PARTIAL, _ABANDONED = ".lock", ".partial", "abandoned"
-_MAX_OBSTACLES_SHOWN = 10
+_LOCK, _PARTIAL = ".lock", ".partial"
 _GROUPS_PER_INDEX_FILE = 128
 
 
 def require_usable(path: Path, resume: bool) -> None:
+    """Refuses at once what `RunWriter` would refuse only after the servers have loaded."""
+    with writing(path):
+        nearest = next(each for each in (path, *path.absolute().parents) if each.exists())
+        if nearest.is_dir() and not os.access(nearest, os.W_OK):
+            raise SetupError(
+                f"Cannot write to {path}: {nearest} is read-only for user {os.getuid()}. "
+                "Choose another --out, or resume a copy of the run."
+            )
+        if (path / _LOCK).exists():
+            _lock_folder(path).release()
+        _require_free(path, resume)
+
+
+def _require_free(path: Path, resume: bool) -> None:
     """A run goes into a new or empty folder. An existing run takes `resume`."""
+    refuse_lost_manifest(path)
     if (path / MANIFEST).exists():
         if not resume:
             raise BadInputError(
@@ -42,7 +59,10 @@ def require_usable(path: Path, resume: bool) -> None:
 
 
 def _is_unused(path: Path) -> bool:
-    return path.is_dir() and all(each.name in (_LOCK, _PARTIAL) for each in path.iterdir())
+    """The top folder of an empty disk has lost+found."""
+    return path.is_dir() and all(
+        each.name.startswith(".") or each.name == "lost+found" for each in path.iterdir()
+    )
 
 
 def clear_run(path: Path, manifest: Manifest) -> None:
@@ -54,11 +74,11 @@ def clear_run(path: Path, manifest: Manifest) -> None:
     if (path / MANIFEST).exists():
         if (kind := Run(path).manifest.kind) != manifest.kind:
             raise BadInputError(f"{path} holds a {kind} run. Choose another folder.")
-    elif taken := [each for each in (*tables, path / _ABANDONED) if each.exists()]:
+    elif taken := [each for each in (*tables, path / ABANDONED) if each.exists()]:
         raise BadInputError(f"{taken[0]} is not part of a run. Choose another folder.")
     lock = _lock_folder(path)
     try:
-        with _writing(path):
+        with writing(path):
             for file in [file for table in tables for file in table.glob("*.parquet")]:
                 file.unlink()
             (path / _PARTIAL).mkdir(exist_ok=True)
@@ -69,7 +89,7 @@ def clear_run(path: Path, manifest: Manifest) -> None:
 
 def copy_run(run: Run, path: Path) -> None:
     clear_run(path, run.manifest)
-    with RunWriter(path, run.manifest, resume=True), _writing(path):
+    with RunWriter(path, run.manifest, resume=True), writing(path):
         for group in run.groups():
             for name in (f"steps/{group}", f"episodes/{group}"):
                 with _appearing(path, name) as file:
@@ -86,7 +106,7 @@ class RunWriter:
         require_usable(path, resume)
         self._folder_lock = _lock_folder(path)
         try:
-            with _writing(path):
+            with writing(path):
                 self._prepare(manifest, resume)
         except BaseException:
             self._folder_lock.release()
@@ -104,10 +124,13 @@ class RunWriter:
         return self
 
     def __exit__(self, *error: object) -> None:
+        _undisturbed(self._close)
+
+    def _close(self) -> None:
         self._closed.set()
         self._timer.join()
         try:
-            self.commit()
+            self._commit()
         finally:
             self._folder_lock.release()
 
@@ -115,7 +138,7 @@ class RunWriter:
         if self._failure is not None:
             raise self._failure
         if episode.later_steps is not None:
-            with self._lock, _writing(self.path):
+            with self._lock, writing(self.path):
                 self._write_group([episode])
             return
         episode.row["num_steps"] = len(episode.steps)
@@ -127,7 +150,10 @@ class RunWriter:
             self.commit()
 
     def commit(self) -> None:
-        with self._lock, _writing(self.path):
+        _undisturbed(self._commit)
+
+    def _commit(self) -> None:
+        with self._lock, writing(self.path):
             # Errors get files of their own, which resuming sets aside whole.
             for errors in (False, True):
                 group = [each for each in self._waiting if _is_error(each) == errors]
@@ -142,14 +168,13 @@ class RunWriter:
 
     def write_file(self, name: Path, content: bytes) -> None:
         """A file that rows refer to, such as a video, by its path within the run."""
-        with _writing(self.path), _appearing(self.path, name.as_posix()) as file:
-            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        with writing(self.path), _appearing(self.path, name.as_posix()) as file:
             file.write_bytes(content)
 
     def _commit_regularly(self) -> None:
         while not self._closed.wait(_COMMIT_INTERVAL_S):
             try:
-                self.commit()
+                self._commit()
             except Exception as error:  # noqa: BLE001 - raised again by the next `add`
                 self._failure = error
                 return
@@ -157,6 +182,17 @@ class RunWriter:
     def _write_group(self, group: Sequence[StoredEpisode]) -> None:
         name = f"{time.time_ns():020d}.parquet"
         rows = pa.Table.from_pylist([each.row for each in group], schema.EPISODES)
+        try:
+            self._write_files(group, rows, name)
+        except OSError:
+            # Otherwise another try would store these steps twice.
+            if not (self.path / "episodes" / name).exists():
+                (self.path / "steps" / name).unlink(missing_ok=True)
+            raise
+        with suppress(OSError):  # the episodes are committed, and the index only saves time
+            self._index(rows, name)
+
+    def _write_files(self, group: Sequence[StoredEpisode], rows: pa.Table, name: str) -> None:
         with _appearing(self.path, f"episodes/{name}") as rows_file:
             pq.write_table(rows, rows_file, compression="zstd")
             # The steps appear first: the episode's row is the commit.
@@ -167,7 +203,6 @@ class RunWriter:
                 steps.write_table(_steps_table([each.steps for each in group], rows))
                 for piece in group[0].later_steps or ():
                     steps.write_table(_steps_table([piece], rows))
-        self._index(rows, name)
 
     def _index(self, rows: pa.Table, name: str) -> None:
         if len(rows) >= _GROUPS_PER_INDEX_FILE:  # large enough to read quickly by itself
@@ -175,45 +210,31 @@ class RunWriter:
         self._unindexed.append(index.copy_of(rows, self.path / "episodes" / name))
         if len(self._unindexed) == _GROUPS_PER_INDEX_FILE:
             copies, self._unindexed = pa.concat_tables(self._unindexed), []
-            # The episodes are committed already, and the index only saves time.
-            with suppress(OSError), _appearing(self.path, f"{index.FOLDER}/{name}") as file:
-                (self.path / index.FOLDER).mkdir(exist_ok=True)
+            with _appearing(self.path, f"{index.FOLDER}/{name}") as file:
                 pq.write_table(copies, file, compression="zstd")
 
     def _prepare(self, manifest: Manifest, resume: bool) -> None:
-        require_usable(self.path, resume)  # again, now that nobody else can be writing
-        (self.path / _PARTIAL).mkdir(exist_ok=True)
+        _require_free(self.path, resume)  # again, now that nobody else can be writing
         if (self.path / MANIFEST).exists():
             run = Run(self.path)
-            _require_same_run(run, manifest)
+            require_same_run(run, manifest)
             manifest = manifest.model_copy(update={"created": run.manifest.created})
-            self._keep_committed(run)
+            self.resumed = keep_committed(run)
+        shutil.rmtree(self.path / _PARTIAL, ignore_errors=True)
+        (self.path / _PARTIAL).mkdir(exist_ok=True)
         self.write_manifest(manifest)
         for table in ("episodes", "steps"):
             (self.path / table).mkdir(exist_ok=True)
 
-    def _keep_committed(self, run: Run) -> None:
-        ids, statuses, groups = run.episodes_by_group(["episode_id", "status"]).to_pydict().values()
-        with_steps = {file.name for file in (self.path / "steps").glob("*.parquet")}
-        errors = {
-            group for group, status in zip(groups, statuses, strict=True) if status == "error"
-        }
-        kept = with_steps.intersection(groups) - errors
-        self.resumed = {each for each, group in zip(ids, groups, strict=True) if group in kept}
-        for table, present in (("episodes", set(groups)), ("steps", with_steps)):
-            for group in present - kept:
-                self._abandon(self.path / table / group)
-        for file in (self.path / _PARTIAL).iterdir():
-            file.unlink()
 
-    def _abandon(self, file: Path) -> None:
-        folder = self.path / _ABANDONED / file.parent.name
-        folder.mkdir(parents=True, exist_ok=True)
-        file.replace(folder / file.name)
+def _undisturbed(work: Callable[[], None]) -> None:
+    """On another thread, since Ctrl-C between a write and noting it would store a group twice."""
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(work).result()
 
 
 def _write_manifest(path: Path, manifest: Manifest) -> None:
-    with _writing(path), _appearing(path, MANIFEST) as file:
+    with writing(path), _appearing(path, MANIFEST) as file:
         file.write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 
@@ -233,43 +254,19 @@ def _steps_table(steps: Sequence[pa.Table], rows: pa.Table) -> pa.Table:
     return pa.table(columns, schema=schema.STEPS)
 
 
-def _require_same_run(run: Run, manifest: Manifest) -> None:
-    if obstacles := list(run.manifest.obstacles_to_resuming(manifest)):
-        listed = "".join(f"\n  {each}" for each in obstacles[:_MAX_OBSTACLES_SHOWN])
-        raise BadInputError(
-            f"{run.path} cannot be resumed like this:{listed}\nChoose another --out."
-        )
-
-
 def _lock_folder(path: Path) -> FileLock:
     lock = FileLock(path / _LOCK, thread_local=False)
-    with _writing(path):
+    with writing(path):
         path.mkdir(parents=True, exist_ok=True)
         try:
             lock.acquire(blocking=False)
         except Timeout:
-            raise BadInputError(f"Another orch is writing to {path}.") from None
+            raise BadInputError(
+                f"Another orch is writing to {path}. Wait for it to end, or choose another --out."
+            ) from None
     return lock
 
 
-@contextmanager
-def _appearing(run: Path, name: str) -> Iterator[Path]:
-    """A path to write, outside the globs. The file then appears whole, under `name`."""
-    partial = run / _PARTIAL / f"{name.replace('/', '-')}.tmp"
-    try:
-        yield partial
-        with partial.open("rb") as file:
-            os.fsync(file.fileno())
-        partial.replace(run / name)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise SetupError(
-            f"Cannot write to {path}: {error.strerror or error}. What was stored is safe."
-        ) from error
+def _appearing(run: Path, name: str) -> AbstractContextManager[Path]:
+    """Until it is whole, the file is outside the globs."""
+    return appearing(run / name, run / _PARTIAL)

@@ -1,21 +1,19 @@
 """LIBERO's meshes and textures: found, fetched or copied, and always checked against digests."""
 
 import contextlib
-import fcntl
 import functools
 import hashlib
 import http.client
 import os
-import shutil
-import tempfile
+import threading
 import urllib.parse
 import urllib.request
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import IO
 
 from orch_common.cache import cache_dir
+from orch_common.disk import PARTIAL, appearing, in_turn, writing
 from orch_common.errors import SetupError
 from orch_common.identity import sha256
 
@@ -24,6 +22,9 @@ COMMIT = "8f1084e3132a39270c3a13ebe37270a43ece2a01"
 _REPOSITORY = "Lifelong-Robot-Learning/LIBERO"
 _TIMEOUT_S = 30
 _PARALLEL_DOWNLOADS = 8
+_TRIES = 3  # of a transfer that breaks off
+_BLOCK_BYTES = 1 << 16
+_MAX_FILE_BYTES = 64 << 20
 
 # Called with the number of files done and the number to do.
 Progress = Callable[[int, int], None]
@@ -47,7 +48,7 @@ def libero_assets(progress: Progress | None = None) -> Path:
     folder = assets_folder()
     if _receipt(folder).exists():
         return folder
-    with _one_at_a_time():
+    with writing(cache_dir()), _one_at_a_time():
         if not _receipt(folder).exists():
             wrong = wrong_files(folder, digests())
             if wrong and os.environ.get("ORCH_LIBERO_ASSETS"):
@@ -67,14 +68,9 @@ def _receipt(folder: Path) -> Path:
     return cache_dir() / "verified-assets" / state.hexdigest()[:32]
 
 
-@contextlib.contextmanager
-def _one_at_a_time() -> Iterator[None]:
+def _one_at_a_time() -> contextlib.AbstractContextManager[int]:
     """Every worker of a simulator asks for the assets at the same moment."""
-    lock = cache_dir() / "verified-assets" / ".lock"
-    lock.parent.mkdir(parents=True, exist_ok=True)
-    with lock.open("w") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield
+    return in_turn(cache_dir() / "verified-assets" / ".lock")
 
 
 def wrong_files(folder: Path, expected: Digests) -> dict[str, str]:
@@ -101,12 +97,12 @@ def copy_assets(source: Path, progress: Progress | None = None) -> Path:
     folder = cache_dir() / "libero-assets"
     if wrong := wrong_files(source, digests()):
         raise _incomplete(f"In {source},", wrong)
-    needed = wrong_files(folder, digests())
-    for done, (name, digest) in enumerate(needed.items(), 1):
-        with (source / name).open("rb") as content:
-            keep_if_right(content, folder / name, digest)
-        if progress:
-            progress(done, len(needed))
+    with writing(cache_dir()), _one_at_a_time():
+        needed = wrong_files(folder, digests())
+        for done, name in enumerate(needed, 1):
+            keep_if_right((source / name).read_bytes(), folder / name, needed[name])
+            if progress:
+                progress(done, len(needed))
     return folder
 
 
@@ -114,46 +110,68 @@ def download(
     folder: Path, wanted: Digests, urls: Sequence[str], progress: Progress | None = None
 ) -> None:
     """Each file comes from the first of `urls` that has it unchanged. Finished files are kept."""
-    pool = ThreadPoolExecutor(_PARALLEL_DOWNLOADS)
+    for left_by_a_crash in folder.rglob(PARTIAL) if wanted else ():
+        left_by_a_crash.unlink()
+    pool, ended = ThreadPoolExecutor(_PARALLEL_DOWNLOADS), threading.Event()
     try:
-        fetches = pool.map(lambda name: _fetch(folder, name, wanted[name], urls), wanted)
+        fetches = pool.map(lambda name: _fetch(folder, name, wanted[name], urls, ended), wanted)
         for done, _ in enumerate(fetches, 1):
             if progress:
                 progress(done, len(wanted))
     finally:
+        ended.set()
         pool.shutdown(cancel_futures=True)
 
 
-def _fetch(folder: Path, name: str, digest: str, urls: Sequence[str]) -> None:
-    failures = []
-    for base in urls:
-        url = f"{base}/{urllib.parse.quote(name)}"
-        try:
-            with urllib.request.urlopen(url, timeout=_TIMEOUT_S) as response:
-                if keep_if_right(response, folder / name, digest):
-                    return
-            failures.append(f"{url}: its content has changed")
-        except (OSError, http.client.HTTPException) as error:
-            failures.append(f"{url}: {error}")
-    tried = "".join(f"\n  {failure}" for failure in failures)
-    raise SetupError(f"Cannot download LIBERO's assets into {folder}:{tried}\n{_REMEDY}")
+def _fetch(
+    folder: Path, name: str, digest: str, urls: Sequence[str], ended: threading.Event
+) -> None:
+    failures = {}
+    for url in (f"{base}/{urllib.parse.quote(name)}" for base in urls):
+        for _ in range(_TRIES):
+            try:
+                content = _read(url, ended)
+            except (ConnectionError, http.client.HTTPException):
+                failures[url] = "the transfer broke off"
+                continue
+            except OSError as error:
+                failures[url] = str(error)
+                break
+            if keep_if_right(content, folder / name, digest):
+                return
+            failures[url] = "its content has changed"
+            break
+    tried = "".join(f"\n  {url}: {failure}" for url, failure in failures.items())
+    raise SetupError(
+        f"Cannot download LIBERO's assets into {folder}:{tried}\n"
+        f"Finished files are kept, so the same command goes on from here. {_REMEDY}"
+    )
 
 
-def keep_if_right(content: IO[bytes], target: Path, digest: str) -> bool:
+def _read(url: str, ended: threading.Event) -> bytes:
+    content = bytearray()
+    if not ended.is_set():
+        with urllib.request.urlopen(url, timeout=_TIMEOUT_S) as response:
+            while not ended.is_set() and (block := response.read1(_BLOCK_BYTES)):
+                content += block
+                if len(content) > _MAX_FILE_BYTES:
+                    raise OSError("it is far too large")
+            if response.length:
+                raise http.client.IncompleteRead(b"")
+    return bytes(content)
+
+
+def keep_if_right(content: bytes, target: Path, digest: str) -> bool:
     """Write `content` to `target`, whole or not at all, if it has that digest."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".partial-") as scratch:
-        partial = Path(scratch) / "file"
-        with partial.open("wb") as file:
-            shutil.copyfileobj(content, file)
-        if sha256(partial) != digest:
-            return False
-        partial.replace(target)
-        return True
+    if hashlib.sha256(content).hexdigest() != digest:
+        return False
+    with appearing(target) as file:
+        file.write_bytes(content)
+    return True
 
 
 _REMEDY = (
-    "On any machine that is online, run\n"
+    "To do without a download here: on any machine that is online, run\n"
     f"  git clone https://github.com/{_REPOSITORY} && git -C LIBERO checkout {COMMIT[:7]}\n"
     "bring that folder here, and run `orch assets --from LIBERO`."
 )

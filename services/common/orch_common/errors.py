@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+_MAX_COMPARED = 500  # characters; comparing takes quadratic time
+
 
 class OrchError(Exception):
     """The message names the cause and, where there is one, the fix."""
@@ -30,9 +32,10 @@ class SwappedError(OrchError):
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> BadInputError:
     """The error for a misspelt name, suggesting the nearest right one."""
-    choices = sorted(known)
-    nearest = difflib.get_close_matches(name, choices, n=1)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    name, choices = name[:_MAX_COMPARED], sorted(known)
+    folded = {choice.casefold(): choice for choice in choices}
+    nearest = difflib.get_close_matches(name.casefold(), folded, n=1)
+    hint = f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
     listed = ", ".join(choices[:20]) + (", ..." if len(choices) > 20 else "")
     return BadInputError(f"Unknown {kind} {name!r}.{hint} Known: {listed or 'none'}.")
 

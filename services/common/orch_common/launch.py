@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import errno
 import logging
 import os
 import shlex
@@ -12,7 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
-from orch_common import security
+from orch_common import disk, security
 from orch_common.adapter import as_policy
 from orch_common.errors import BadInputError, OrchError
 from orch_common.loading import load_object
@@ -44,6 +45,7 @@ def launch(
         if not arguments.download_only:
             run_server(kind, lambda: build(chosen), arguments)
         if download is not None:
+            _hold_lifeline(arguments)
             download(chosen)
     sys.exit(0)
 
@@ -110,8 +112,7 @@ def run_server(
 ) -> NoReturn:
     logging.basicConfig(format="%(message)s")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if arguments.lifeline:
-        threading.Thread(target=_die_with_stdin, daemon=True).start()
+    _hold_lifeline(arguments)
     server = Server(kind.service, arguments.listen, arguments.insecure, _tls(arguments))
     with contextlib.closing(server), contextlib.suppress(KeyboardInterrupt):
         server.serve(build())
@@ -132,6 +133,16 @@ def exit_on_error() -> Iterator[None]:
     except PermissionError as error:  # common in a container, which is another user
         print(f"error: {error}. This server runs as user {os.getuid()}.", file=sys.stderr)
         sys.exit(2)
+    except OSError as error:
+        if error.errno not in (*disk.FULL, errno.EROFS):
+            raise
+        print(f"error: {disk.describe_os_error(error)}", file=sys.stderr)
+        sys.exit(2)
+
+
+def _hold_lifeline(arguments: argparse.Namespace) -> None:
+    if arguments.lifeline:
+        threading.Thread(target=_die_with_stdin, daemon=True).start()
 
 
 def _die_with_stdin() -> None:

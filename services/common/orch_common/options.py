@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import os
 import re
 import types
 import typing
@@ -14,7 +15,17 @@ from orch_common.errors import BadInputError, unknown_name
 Built = TypeVar("Built")
 
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_SECRET_KEY = re.compile(r"(^|[_.])(token|secret|password|api_?key)$", re.IGNORECASE)
+_SECRET_KEY = re.compile(
+    r"(token|secret|passw(or)?d|passphrase|credentials?|authorization|(^|[_.-])auth"
+    r"|(api|access|secret|private)[_-]?key)$",
+    re.IGNORECASE,
+)
+# A user and password before the host, or a key or signature among the parameters.
+_SECRET_IN_URL = re.compile(
+    r"(?<=://)[^/\s@]+(?=@)|(?<=[?&])[\w-]{0,40}(token|key|secret|sig|signature)=[^&\s]+",
+    re.IGNORECASE,
+)
+_HIDDEN = "(hidden)"
 
 
 def parse_pairs(pairs: Iterable[str]) -> dict[str, str]:
@@ -29,7 +40,15 @@ def parse_pairs(pairs: Iterable[str]) -> dict[str, str]:
 
 def without_secrets(options: Mapping[str, str]) -> dict[str, str]:
     """The options as they may be printed or stored."""
-    return {key: "(hidden)" if _SECRET_KEY.search(key) else text for key, text in options.items()}
+    return {
+        key: _HIDDEN if _SECRET_KEY.search(key) else _SECRET_IN_URL.sub(_HIDDEN, text)
+        for key, text in options.items()
+    }
+
+
+def user_path(text: str | Path) -> Path:
+    """With ~ expanded. Path.expanduser raises for a name such as ~$lock.csv."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
 def call_with_options(factory: Callable[..., Built], options: Mapping[str, str]) -> Built:
@@ -78,12 +97,12 @@ def _convert(key: str, text: str, kind: Any) -> Any:
             raise unknown_name(key, text, choices)
         return choices[text]
     if isinstance(origin, type) and issubclass(origin, Path):
-        return Path(text).expanduser()
+        return user_path(text)
     if kind in (bool, int, float, str):
         return _scalar(key, text, kind)
     try:
         return json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         return text
 
 

@@ -13,7 +13,7 @@ from google.protobuf import descriptor_pb2
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import DecodeError, Message
 
-from orch_common import addresses, limits, probe, standard
+from orch_common import addresses, limits, ports, probe, standard
 from orch_common.errors import (
     BadInputError,
     OrchError,
@@ -93,13 +93,14 @@ class Server:
 
     def _listen(self, address: str, tls: Tls | None) -> str:
         """Returns the address as a client must write it."""
+        ports.require_free(address)
         try:
             if tls is None:
                 port = self._server.add_insecure_port(address)
             else:
                 port = self._server.add_secure_port(address, tls.credentials())
         except RuntimeError:
-            raise SetupError(f"Cannot listen on {address}: is it taken? Choose another.") from None
+            raise SetupError(f"Cannot listen on {address}. Choose another --listen.") from None
         if address.startswith("unix:"):
             return address
         return f"{addresses.TLS_PREFIX if tls else ''}{address.rpartition(':')[0]}:{port}"

@@ -4,6 +4,7 @@ For the orchestrator and the robot server: it needs pydantic, PyYAML and Python 
 """
 
 import json
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,6 +15,12 @@ import pydantic
 from orch_common.errors import BadInputError, unknown_name
 
 MAX_FILE_BYTES = 1 << 20
+MAX_DEPTH = 64
+_MAX_INTEGER_BITS = 256
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+# tomllib's memory grows with the square of a dotted key's length.
+_DEEP_KEY = re.compile(rf"""(\.[ \t]*([\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*){{{MAX_DEPTH}}}""")
+_TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
 
 
 class Settings(pydantic.BaseModel):
@@ -45,16 +52,55 @@ def _explain(problem: Mapping[str, Any]) -> str:
 
 def read_settings_file(path: Path) -> dict[str, Any]:
     """JSON or TOML by its suffix, otherwise YAML."""
-    import yaml
-
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise BadInputError(f"it is larger than {MAX_FILE_BYTES >> 20} MiB")
-        text = path.read_text("utf-8-sig")
-        parsers: dict[str, Any] = {".json": json.loads, ".toml": tomllib.loads}
-        content = parsers.get(path.suffix.lower(), yaml.safe_load)(text)
-    except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
-        raise BadInputError(f"Cannot read {path}: {error}") from None
+        with path.open("rb") as file:  # a pipe has no size to ask for
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise ValueError(f"it is larger than {MAX_FILE_BYTES >> 20} MiB")
+        content = _parse(data.decode("utf-8-sig"), path.suffix.lower())
+        _require_plain(content, MAX_DEPTH)
+    except UnicodeDecodeError:
+        raise BadInputError(f"Cannot read {path}: save it as UTF-8.") from None
+    except RecursionError:
+        raise BadInputError(f"Cannot read {path}: {_TOO_DEEP}") from None
+    except (OSError, ValueError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise BadInputError(f"Cannot read {path}: {cause}") from None
     if not isinstance(content, dict):
         raise BadInputError(f"{path} must hold settings as keys and values.")
     return content
+
+
+def _parse(text: str, suffix: str) -> Any:
+    if suffix == ".json":
+        return json.loads(text, object_pairs_hook=without_repeats)
+    if suffix == ".toml":
+        if _DEEP_KEY.search(text):
+            raise ValueError(_TOO_DEEP)
+        return tomllib.loads(text)
+    from orch_common.strict_yaml import parse_yaml
+
+    return parse_yaml(text, 2 * MAX_FILE_BYTES)
+
+
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook`. By itself, json keeps only the last of two equal keys."""
+    content: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in content:
+            raise ValueError(f"the key {key!r} is given twice in one object")
+        content[key] = value
+    return content
+
+
+def _require_plain(value: Any, depth_left: int) -> None:
+    """Refuses what could not even be shown in a message, or passed to a service."""
+    if isinstance(value, dict | list | tuple | set):
+        if not depth_left:
+            raise ValueError(_TOO_DEEP)
+        for member in [*value, *value.values()] if isinstance(value, dict) else value:
+            _require_plain(member, depth_left - 1)
+    elif isinstance(value, str) and _NOT_TEXT.search(value):
+        raise ValueError(f"{value!r:.80} holds a character that is not text")
+    elif isinstance(value, int) and value.bit_length() > _MAX_INTEGER_BITS:
+        raise ValueError("a number is too large")

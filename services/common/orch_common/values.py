@@ -83,7 +83,7 @@ def encode(value: Value) -> common_pb2.Value:
         return common_pb2.Value(tensor=_encode_tensor(value))
     try:
         return common_pb2.Value(json=json.dumps(value, default=_plain, allow_nan=False))
-    except ValueError as error:
+    except (ValueError, TypeError, RecursionError) as error:
         raise BadInputError(f"A value cannot be sent as JSON: {error}") from error
 
 
@@ -122,6 +122,8 @@ def decode_image(message: common_pb2.Image) -> Image:
 
 def _encode_tensor(array: NDArray[Any]) -> common_pb2.Tensor:
     if array.dtype not in _WIRE_TYPES:
+        if array.dtype.kind == "u" and int(array.max(initial=0)) >= 2**63:
+            raise BadInputError("A tensor's whole numbers must be below 2**63.")
         array = array.astype(_WIDEST[array.dtype.kind])
     return common_pb2.Tensor(type=_WIRE_TYPES[array.dtype], shape=array.shape, data=array.tobytes())
 

@@ -1,0 +1,41 @@
+"""Ctrl-C, a batch scheduler's SIGTERM and a closed terminal all stop a command in the same way."""
+
+import contextlib
+import os
+import signal
+import threading
+import time
+
+from orch.cli._common import INCOMPLETE
+
+# A second signal this soon is an impatient finger, or a wrapper that passes the first one on.
+_GRACE_S = 3.0
+
+
+class Stopper:
+    """The first signal raises KeyboardInterrupt. A later one never cuts into the cleaning up."""
+
+    def __init__(self) -> None:
+        self._asked_at: float | None = None
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                signal.signal(number, self._handle)
+
+    @property
+    def was_asked(self) -> bool:
+        return self._asked_at is not None
+
+    def _handle(self, number: int, frame: object) -> None:
+        if self._asked_at is None:
+            self._asked_at = time.monotonic()
+            reminder = threading.Timer(_GRACE_S, _remind)
+            reminder.daemon = True
+            reminder.start()
+            raise KeyboardInterrupt
+        if time.monotonic() - self._asked_at >= _GRACE_S:
+            os._exit(INCOMPLETE)  # services end by themselves when this process does
+
+
+def _remind() -> None:
+    with contextlib.suppress(OSError):
+        os.write(2, b"Still stopping. Press Ctrl-C again to quit at once.\n")
