@@ -47,7 +47,8 @@ def site(tmp_path, monkeypatch):
         monkeypatch.setattr(assets, "sources", lambda: [f"{url}/hub", f"{url}/repository"])
         monkeypatch.setattr(assets, "digests", lambda: digests)
         monkeypatch.setenv("ORCH_CACHE", str(tmp_path / "cache"))
-        monkeypatch.delenv("ORCH_LIBERO_ASSETS", raising=False)
+        for name in ("ORCH_LIBERO_ASSETS", "HF_HUB_OFFLINE"):
+            monkeypatch.delenv(name, raising=False)
         yield tmp_path
         server.shutdown()
 
@@ -74,6 +75,13 @@ def test_a_transfer_that_breaks_off_is_tried_again(site):
         assets.libero_assets()
     write(assets.assets_folder(), {"b/.killed.partial": b"tw"})
     assert read(assets.libero_assets()) == FILES
+
+
+def test_the_hubs_offline_switch_forbids_the_download(site, monkeypatch):
+    write(site / "hub", FILES)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    with pytest.raises(SetupError, match="HF_HUB_OFFLINE"):
+        assets.libero_assets()
 
 
 def test_a_full_cache_is_not_blamed_on_the_network(site, monkeypatch):

@@ -27,8 +27,10 @@ def test_the_second_of_two_files_of_one_name_is_not_taken_for_the_first(write):
         load_object("v2/twin.py:name")
 
 
-def test_nor_is_a_helper_that_both_import(write):
-    write(older="from weights import name", newer="from weights import name", weights="name = 1")
+def test_nor_is_a_helper_that_both_import(write, tmp_path):
+    write(weights="name = '{version}'")
+    for file in ("v1/older.py", "v2/newer.py"):
+        (tmp_path / file).write_text("from weights import name")
     load_object("v1/older.py:name")
     with pytest.raises(BadInputError, match="'weights' is taken"):
         load_object("v2/newer.py:name")

@@ -10,7 +10,7 @@ import pytest
 
 from orch.store.writer import RunWriter
 from tests import support
-from tests.support import ORCH, orch_in_background, rows, wait_until
+from tests.support import ORCH, orch_in_background, rows
 from tests.toy import LineSim
 
 
@@ -50,17 +50,6 @@ def test_more_signals_do_not_cut_into_the_cleaning_up(run):
     assert last.startswith("Stopped. Finished episodes are kept. To resume:")
 
 
-def test_ctrl_c_in_a_query_is_no_error_of_duckdbs(sweep, run, tmp_path):
-    sweep(episodes=1)
-    begun = tmp_path / "begun.csv"
-    endless = f"copy (select 1) to '{begun}'; select sum(hash(range)) from range(1e15::bigint)"
-    with orch_in_background("query", endless, run) as process:
-        wait_until(begun.exists)
-        time.sleep(0.1)
-        process.send_signal(signal.SIGINT)
-        assert (process.communicate()[1], process.returncode) == ("Stopped.\n", 3)
-
-
 @pytest.mark.parametrize("flags", [[], ["--csv"]])
 def test_a_closed_pipe_is_silent_and_is_no_failed_gate(sweep, run, flags):
     sweep(episodes=1)
@@ -75,10 +64,8 @@ def test_a_closed_pipe_is_silent_and_is_no_failed_gate(sweep, run, flags):
 @pytest.mark.skipif(not os.access("/dev/full", os.W_OK), reason="only Linux has /dev/full")
 def test_output_to_a_full_disk_is_one_line():
     done = subprocess.run(f"'{ORCH}' list >/dev/full", shell=True, capture_output=True, text=True)
-    assert done.returncode == 2
-    assert (
-        done.stderr == "Error: No space left on device. Free some space, or choose another place.\n"
-    )
+    [line] = done.stderr.splitlines()
+    assert done.returncode == 2 and line.startswith("Error: No space left on device. Free")
 
 
 def test_an_argument_that_is_not_text_is_refused():

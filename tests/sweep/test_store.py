@@ -105,12 +105,14 @@ def test_a_stopped_sweep_resumes_to_the_same_rows(sweep, run, tmp_path, ending):
         assert rows(run, table) == rows(tmp_path / "whole", table)
 
 
-def test_resume_alone_takes_the_stored_settings(run):
-    support.orch(*TOY, "--episodes", 2, "--seed", 3, "--out", run, "--resume")
+def test_resume_alone_takes_the_stored_settings(sweep, run):
+    sweep(sim="tests.toy:LineSim", policy="random", episodes=2, seed=3, resume=True)
     whole = rows(run)
     next((run / "episodes").iterdir()).unlink()
     support.orch("sweep", "--out", run, "--resume")
     assert rows(run) == whole
+    grown = orch.sweep(orch.Progress(), out=run, resume=True, episodes=3)
+    assert (grown.tally.scored, grown.manifest.protocol.seed) == (9, 3)
 
 
 def test_a_long_run_reads_the_same_with_or_without_its_index(sweep, run, tmp_path):

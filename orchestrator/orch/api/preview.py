@@ -13,6 +13,8 @@ from orch.progress import Progress
 from orch_common.errors import BadInputError
 from orch_common.v1 import sim_pb2
 
+_SIZE = {"suite", "tasks", "episodes"}
+
 
 @dataclass(frozen=True)
 class Preview:
@@ -68,11 +70,11 @@ def download(progress: Progress | None = None, **settings: Any) -> None:
 
 
 def resolve_config(settings: dict[str, Any]) -> SweepConfig:
-    """Resuming with nothing else said takes the settings that the run was started with."""
+    """Resuming takes the settings that the run was started with, if at most its size is given."""
     config = SweepConfig.of(settings)
     if config.resume and config.out is None:
         raise BadInputError("--resume needs --out, the folder of the run to resume.")
-    if not (config.resume and config.out and settings.keys() <= HOW_TO_RUN):
+    if not (config.resume and config.out and settings.keys() <= HOW_TO_RUN | _SIZE):
         return config
     from orch.store.reader import MANIFEST, Run
 

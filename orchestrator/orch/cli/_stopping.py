@@ -10,6 +10,8 @@ from orch.cli._common import INCOMPLETE
 
 # A second signal this soon is an impatient finger, or a wrapper that passes the first one on.
 _GRACE_S = 3.0
+# Far longer than the last write takes. A scheduler's one signal must end even a stuck library.
+_PATIENCE_S = 30.0
 
 
 class Stopper:
@@ -28,14 +30,15 @@ class Stopper:
     def _handle(self, number: int, frame: object) -> None:
         if self._asked_at is None:
             self._asked_at = time.monotonic()
-            reminder = threading.Timer(_GRACE_S, _remind)
-            reminder.daemon = True
-            reminder.start()
+            threading.Thread(target=_hurry, daemon=True).start()
             raise KeyboardInterrupt
         if time.monotonic() - self._asked_at >= _GRACE_S:
             os._exit(INCOMPLETE)  # services end by themselves when this process does
 
 
-def _remind() -> None:
+def _hurry() -> None:
+    time.sleep(_GRACE_S)
     with contextlib.suppress(OSError):
         os.write(2, b"Still stopping. Press Ctrl-C again to quit at once.\n")
+    time.sleep(_PATIENCE_S - _GRACE_S)
+    os._exit(INCOMPLETE)

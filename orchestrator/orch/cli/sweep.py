@@ -95,6 +95,7 @@ def command(
         from orch.present.terminal import TerminalProgress
 
         orch.download(TerminalProgress(), **settings)
+        click.echo("Everything that this sweep needs is on this machine.", err=True)
     else:
         _sweep(settings, as_json)
 
@@ -140,7 +141,7 @@ def _show_preview(preview: "Preview", as_json: bool) -> None:
         print_json(preview.to_dict())
         return
     for line in preview.lines():
-        click.echo(line)
+        click.echo(line.replace(", started on", ", to be started on"))
     click.echo(f"Seed {preview.protocol.seed}, simulator seed {preview.protocol.sim_seed}")
     if len(preview.plan.conditions) > 1:
         click.echo(f"Conditions: {', '.join(preview.plan.conditions)}")

@@ -53,6 +53,8 @@ def libero_assets(progress: Progress | None = None) -> Path:
             wrong = wrong_files(folder, digests())
             if wrong and os.environ.get("ORCH_LIBERO_ASSETS"):
                 raise _incomplete(f"ORCH_LIBERO_ASSETS names {folder}, where", wrong)
+            if wrong and os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "on", "yes", "true"):
+                raise _incomplete(f"HF_HUB_OFFLINE forbids downloads, and in {folder},", wrong)
             download(folder, wrong, sources(), progress)
             _receipt(folder).touch()
     return folder

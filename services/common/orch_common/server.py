@@ -39,6 +39,7 @@ _OPTIONS = [
     # End the episodes of a client whose machine or network is gone.
     ("grpc.keepalive_time_ms", 10_000),
     ("grpc.keepalive_timeout_ms", 20_000),
+    ("grpc.http2.ping_timeout_ms", 20_000),  # newer gRPC reads this one instead
     ("grpc.http2.max_pings_without_data", 0),
 ]
 _HANDLERS: dict[tuple[bool, bool], Callable[..., Any]] = {

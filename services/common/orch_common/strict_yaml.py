@@ -32,7 +32,7 @@ def parse_yaml(text: str, max_size: int) -> Any:
         if (root := loader.get_single_node()) is None:
             return None
         _check(root, max_size)
-        return loader.construct_document(root)  # type: ignore[no-untyped-call]
+        return loader.construct_document(root)
     except yaml.YAMLError as error:
         raise ValueError(str(error).replace('in "<unicode string>", ', "in ")) from None
     except (LookupError, AttributeError, TypeError, OverflowError) as error:
