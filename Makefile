@@ -55,7 +55,7 @@ $(BIN)/uv:
 	$(BIN)/pip install --quiet uv
 
 $(INSTALLED): pyproject.toml requirements-dev.txt | $(BIN)/uv
-	$(BIN)/uv pip install --quiet --python .venv --compile-bytecode -c requirements-dev.txt -e .
+	$(BIN)/uv pip install --quiet --python .venv --compile-bytecode -c requirements-dev.txt -e '.[video]'
 	touch $@
 
 $(DEV_INSTALLED): $(INSTALLED)

@@ -18,7 +18,7 @@ tool() {
 
 # What .env already says stays.
 choose() {
-  grep -qs "^$1=" .env || printf "\n%s='%s'" "$1" "$2" >>.env
+  grep -qs "^$1=" .env || printf "\n%s='%s'\n" "$1" "$2" >>.env
 }
 
 if ! docker compose version >/dev/null 2>&1; then
