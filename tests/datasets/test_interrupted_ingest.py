@@ -1,6 +1,10 @@
+import json
+
 import pytest
+from click.testing import CliRunner
 
 import orch
+from orch.cli import compare, export, query, report
 from orch.datasets.readers import robomimic
 from orch.store.shortfall import missing_episodes
 from tests.datasets import builders as make
@@ -29,5 +33,27 @@ def test_episodes_are_missing_until_it_is_resumed(partial):
     assert missing_episodes(orch.Run(partial)) == 0
 
 
+def invoke(module, *arguments):
+    return CliRunner().invoke(module.command, list(map(str, arguments)), catch_exceptions=False)
+
+
+def test_its_report_says_so(partial):
+    assert json.loads(invoke(report, partial, "--json").stdout)["results"]["complete"] is False
+    assert "it lacks 3 of its episodes" in invoke(report, partial, "--format", "markdown").stdout
+
+
+def test_a_query_says_so_beside_its_answer(partial):
+    done = invoke(query, "select count(*) as n from episodes", partial, "--csv")
+    assert done.stdout.split() == ["n", "2"]
+    assert "it lacks 3 of its episodes" in done.stderr
+
+
+def test_a_comparison_with_it_is_incomplete(partial, tmp_path):
+    whole = orch.ingest(partial.with_name("demo.hdf5"), tmp_path / "whole", limit=2).path
+    assert invoke(compare, whole, partial).exit_code == 3
+    assert invoke(compare, whole, whole).exit_code == 0
+
+
 def test_its_export_is_incomplete(partial, tmp_path):
-    assert orch.export(partial, tmp_path / "set", cameras=[]).missing == 3
+    done = invoke(export, partial, "--out", tmp_path / "set", "--no-video", "--json")
+    assert (done.exit_code, json.loads(done.stdout)["missing"]) == (3, 3)
