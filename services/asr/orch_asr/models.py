@@ -36,6 +36,9 @@ def find_model(name: str) -> Model:
     checkpoint = Checkpoint.named(name)
     folder, identity = checkpoint.fetch(_FILES), checkpoint.identity()
     if (folder / "model.bin").is_file():
+        # Without it faster-whisper fetches tiny's, whose tokens mean other things to large-v3.
+        if not (folder / "tokenizer.json").is_file():
+            raise BadInputError(f"{name} has no tokenizer.json. Copy its original model's there.")
         return Model(folder, identity)
     if not conversion.weight_files(folder):
         raise BadInputError(

@@ -78,6 +78,13 @@ def test_a_folder_that_is_no_whisper_is_refused_with_the_cause(fine_tune):
         find_model(str(folder))
 
 
+def test_a_converted_model_without_its_tokenizer_is_refused(tmp_path):
+    for name in ("config.json", "model.bin"):
+        (tmp_path / name).touch()
+    with pytest.raises(BadInputError, match=r"has no tokenizer\.json"):
+        find_model(str(tmp_path))
+
+
 def test_a_misspelt_model_or_language_is_refused(tiny):
     with pytest.raises(BadInputError, match=r"Did you mean 'small\.en'"):
         find_model("smal.en")
