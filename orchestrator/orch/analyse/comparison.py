@@ -13,7 +13,7 @@ from orch.analyse.paired import holm
 from orch.analyse.pairing import VOID, Pair, Pairing, Row, Side, count, pair_up
 from orch.analyse.rates import EARLY_STOPPING
 from orch.analyse.verdict import ALPHA, Evidence, Shortfall, Verdict, shortfall
-from orch_common.clients import identity_changes
+from orch_common.identity import identity_changes
 
 
 @dataclass(frozen=True)

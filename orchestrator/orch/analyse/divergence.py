@@ -14,7 +14,7 @@ from orch_common.errors import BadInputError
 DEFAULT_TOLERANCE = 1e-6
 ENDED = "<ended>"
 # Most pairs part within their first steps, so actions are decoded a few at a time.
-_DECODED_AT_ONCE = 64
+_DECODED_AT_ONCE = 16
 
 
 @dataclass(frozen=True)

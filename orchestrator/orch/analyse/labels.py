@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from orch.analyse.counted import counted_episodes
 from orch.analyse.diagnosis import diagnose
@@ -60,10 +61,16 @@ class Labeller:
 
 
 def labelled_rows(
-    run: Run, columns: Sequence[str], progress: Progress, recompute: bool = False
+    run: Run,
+    columns: Sequence[str],
+    progress: Progress,
+    recompute: bool = False,
+    policy: str | None = None,
 ) -> list[Row]:
     """The episodes that count, with today's labels. Steps are read only to replace older ones."""
-    table = counted_episodes(run, [*columns, "episode_id", "labeller_version"])
+    table = counted_episodes(run, [*columns, "episode_id", "labeller_version", "policy"])
+    if policy is not None:
+        table = table.filter(pc.equal(table["policy"], policy))
     rows: list[Row] = table.select(list(dict.fromkeys(["episode_id", *columns]))).to_pylist()
     if not recompute and run.manifest.kind == "scenarios":
         return rows

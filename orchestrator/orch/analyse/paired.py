@@ -1,21 +1,22 @@
 """Statistics for two policies, or two conditions, that were tried on the same starts."""
 
+import bisect
 import functools
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
-from scipy.optimize import brentq
 
 from orch.analyse.rates import CONFIDENCE
 
 POWER = 0.8
 
+_GRID = 1 << 25
 _RESAMPLES = 2000
 # With more units than this, resampling only finds Student's t again.
 _MAX_RESAMPLED = 2000
@@ -93,7 +94,14 @@ def _lower_limit(wins: int, losses: int, pairs: int, tail: float) -> float:
         below = special.betainc(wins, losses + 1, np.clip((1 + difference / shares) / 2, 0, 1))
         return float(below @ _WEIGHTS) / 2 - tail
 
-    return float(brentq(excess, -1, 1, xtol=1e-7))
+    return root(excess, -1, 1)
+
+
+def root(rising: Callable[[float], float], low: float, high: float) -> float:
+    """The last point below zero, on a fine grid. scipy.optimize would take longer to import."""
+    step = (high - low) / _GRID
+    above = bisect.bisect_left(range(_GRID), 0, 1, key=lambda n: rising(low + n * step))
+    return low + (above - 1) * step
 
 
 def pairs_needed(counts: PairCounts, difference: float) -> int:
@@ -136,19 +144,21 @@ def paired_bootstrap(
     units = len(sums)
     if units < 2:
         return MeanDifference(float(values.mean()) if units else 0.0, (-math.inf, math.inf), 1.0)
-    mean, error = map(float, _mean_and_error(sums, sizes))
+    mean = float(sums.sum() / sizes.sum())
+    residuals = sums - mean * sizes
+    moments = np.array([sizes, residuals, sizes**2, residuals * sizes, residuals**2])
+    error = float(_shift_and_error(moments.sum(axis=1), units)[1])
     if error <= 1e-12 * abs(mean):
         return MeanDifference(mean, (mean, mean), 2.0 ** (1 - units) if mean else 1.0)
     observed = abs(mean) / error
     reach = special.stdtrit(units - 1, (1 + confidence) / 2)
     p_value = 2 * special.stdtr(units - 1, -observed)
     if units <= _MAX_RESAMPLED:
-        picks = np.random.default_rng(0).integers(units, size=(_RESAMPLES, units))
-        means, errors = _mean_and_error(sums[picks], sizes[picks])
+        shifts, errors = _shift_and_error(moments @ _times_drawn(units).T, units)
         # A resample of equal values has no spread of its own.
-        pivots = abs(means - mean) / np.where(errors > 1e-9 * error, errors, error)
+        pivots = abs(shifts) / np.where(errors > 1e-6 * error, errors, error)
         reach = max(reach, np.quantile(pivots, confidence))
-        p_value = max(p_value, np.mean(pivots >= observed))
+        p_value = max(p_value, np.mean(pivots >= observed * (1 - 1e-9)))  # ties count
     half = float(reach * error)
     return MeanDifference(mean, (mean - half, mean + half), float(p_value))
 
@@ -163,10 +173,19 @@ def _by_cluster(
     return np.bincount(owners, values).astype(np.float64), np.bincount(owners).astype(np.float64)
 
 
-def _mean_and_error(
-    sums: NDArray[np.float64], sizes: NDArray[np.float64]
+@functools.lru_cache(maxsize=8)
+def _times_drawn(units: int) -> NDArray[np.uint8]:
+    """How often each resample holds each unit."""
+    cells = np.random.default_rng(0).integers(units, size=(_RESAMPLES, units))
+    cells += units * np.arange(_RESAMPLES)[:, None]
+    return np.bincount(cells.ravel(), minlength=cells.size).astype(np.uint8).reshape(cells.shape)
+
+
+def _shift_and_error(
+    moments: NDArray[np.float64], units: int
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    units, total = sums.shape[-1], sizes.sum(-1)
-    mean = sums.sum(-1) / total
-    residuals = sums - mean[..., None] * sizes
-    return mean, np.sqrt((residuals**2).sum(-1) * units / (units - 1)) / total
+    """How far a sample's mean is from the one that the residuals are about, and its error."""
+    size, residual, size_squared, product, residual_squared = moments
+    shift = residual / size
+    scatter = np.maximum(residual_squared - 2 * shift * product + shift**2 * size_squared, 0)
+    return shift, np.sqrt(scatter * units / (units - 1)) / size

@@ -83,13 +83,11 @@ class Side:
     def rows(self) -> dict[Start, Row | None]:
         """Every start that counts, with None where its episode is missing."""
         rows: dict[Start, Row | None] = dict.fromkeys(self._planned())
-        for stored in labelled_rows(self.run, [*Row._fields, "policy", "condition"], Progress()):
-            if (stored["policy"], stored["condition"] or TRUE_TEXT) != (
-                self.policy,
-                self.condition,
-            ):
+        columns = [*Row._fields, "condition"]
+        for stored in labelled_rows(self.run, columns, Progress(), policy=self.policy):
+            if (stored.pop("condition") or TRUE_TEXT) != self.condition:
                 continue
-            row = Row._make(stored[name] for name in Row._fields)
+            row = Row(**stored)
             ruling = (self.rulings or {}).get(row.episode_id)
             rows[self.start_of(row)] = row._replace(**ruling._asdict()) if ruling else row
         return rows

@@ -9,9 +9,8 @@ import functools
 import math
 
 import numpy as np
-from scipy.optimize import brentq
 
-from orch.analyse.paired import Interval, PairCounts
+from orch.analyse.paired import Interval, PairCounts, root
 from orch.analyse.rates import CONFIDENCE
 
 _STAKES = (np.arange(32) + 0.5) / 32
@@ -43,7 +42,7 @@ def _lower_limit(wins: int, losses: int, ties: int, confidence: float) -> float:
     if excess(-_EDGE) <= 0:
         return -1.0
     observed = min((wins - losses) / (wins + losses + ties), _EDGE)
-    return float(brentq(excess, -_EDGE, observed, xtol=1e-9))
+    return root(lambda difference: -excess(difference), -_EDGE, observed)
 
 
 @functools.lru_cache(maxsize=1 << 14)

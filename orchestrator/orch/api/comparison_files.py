@@ -6,10 +6,10 @@ from pathlib import Path
 
 from orch.analyse.leaderboard import Leaderboard
 from orch.analyse.margin import DEFAULT_MARGIN
+from orch.present.report.videos import DEFAULT_VIDEOS
 from orch.progress import Progress
 from orch_common.errors import BadInputError
 
-DEFAULT_VIDEOS = 8
 _TITLE = "Comparison"
 
 
@@ -37,7 +37,8 @@ def write_comparison(
         _write(markdown, _markdown(board, margin))
     if html is not None:
         from orch.present.report.comparison import Cinema, comparison_sections
-        from orch.present.report.page import Media, html_page
+        from orch.present.report.media import Media
+        from orch.present.report.page import html_page
         from orch.present.report.videos import draw_videos
 
         media, told = Media.beside(Path(html)), progress or Progress()

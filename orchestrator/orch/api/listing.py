@@ -2,7 +2,6 @@
 
 from orch.launch.catalogue import built_in_suites
 from orch.plan.targets import BUILT_IN_POLICIES, POLICY_SERVICES
-from orch.speech.listing import speech_listing
 from orch_common.errors import unknown_name
 
 # By kind of thing: each name, with a line about it.
@@ -20,7 +19,10 @@ def available(topic: str | None = None) -> Listing:
             for name, each in suites.items()
         },
     }
-    kinds |= speech_listing()
+    if topic not in kinds and topic not in suites:
+        from orch.speech.listing import speech_listing  # slow to import
+
+        kinds |= speech_listing()
     if topic is None:
         return kinds
     if topic in kinds:

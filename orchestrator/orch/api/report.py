@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orch.present.report.formats import FORMATS
-from orch.present.report.page import Media
+from orch.present.report.media import Media
 from orch.present.report.sections import Subject
+from orch.present.report.videos import DEFAULT_VIDEOS
 from orch.progress import Progress
 from orch.store.reader import MANIFEST, Run
 from orch_common.errors import BadInputError, unknown_name
 
-DEFAULT_VIDEOS = 8
 _SUFFIXES = {"html": ".html", "markdown": ".md", "json": ".json", "csv": ".csv"}
 
 

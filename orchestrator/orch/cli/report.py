@@ -34,7 +34,8 @@ def command(
     as_json: bool,
 ) -> None:
     """Write a run's report: one offline page with videos, or Markdown, JSON or CSV."""
-    from orch.api.report import DEFAULT_VIDEOS, report
+    from orch.api.report import report
+    from orch.present.report.videos import DEFAULT_VIDEOS
     from orch.present.terminal import TerminalProgress
     from orch_common.options import parse_pairs
 

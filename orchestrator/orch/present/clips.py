@@ -36,6 +36,9 @@ class Look:
 class Clip:
     def __init__(self, episode: StoredEpisode, labeller: Labeller, look: Look) -> None:
         require_extra("video", "Video")
+        from PIL import ImageFont
+
+        self._font = ImageFont.load_default(_FONT_SIZE)
         labeller.label(episode)
         self._episode, self._look = episode, look
         self._hz, self._last = labeller.conventions(episode.row).control_hz, len(episode.steps)
@@ -57,11 +60,11 @@ class Clip:
             raise BadInputError(f"{episode.row['episode_id']} has no pictures, nor states to draw.")
 
     def _captioned(self, picture: Pixels, instant: int) -> Pixels:
-        from PIL import Image, ImageDraw, ImageFont
+        from PIL import Image, ImageDraw
 
         width = picture.shape[1]
         strip = Image.new("RGB", (width, _STRIP_HEIGHT), _BACKGROUND)
-        pen, font = ImageDraw.Draw(strip), ImageFont.load_default(_FONT_SIZE)
+        pen, font = ImageDraw.Draw(strip), self._font
         done = width * instant // max(self._last, 1)
         pen.rectangle((0, _STRIP_HEIGHT - _BAR_HEIGHT, done, _STRIP_HEIGHT), _BAR)
         upper, lower = caption(self._episode.row, instant, self._last, _CAPTION_S * self._hz)

@@ -14,8 +14,8 @@ from orch.plan.targets import SIMS, Target
 from orch.progress import Progress
 from orch.store.reader import Run
 from orch.store.schema import StoredEpisode
-from orch_common.clients import identity_changes
 from orch_common.errors import BadInputError
+from orch_common.identity import identity_changes
 from orch_common.interfaces import Sim
 from orch_common.v1 import common_pb2, sim_pb2
 from orch_common.values import Image, Pixels, Vector

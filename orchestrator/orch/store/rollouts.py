@@ -19,12 +19,14 @@ from orch_common.v1 import common_pb2, sim_pb2
 from orch_common.values import to_json
 
 Columns = dict[str, pa.Array]
+Plain = dict[str, Sequence[Any]]
 
 _STATUS = {
     sim_pb2.VERDICT_SUCCESS: "success",
     sim_pb2.VERDICT_FAILURE: "failure",
     sim_pb2.VERDICT_VOID: "void",
 }
+_EMPTY = {type(None)}
 _FINAL = {name: f"final_{name}" for name in schema.INSTANT.names}
 _STATE, _ACTION = Instant._fields.index("state"), Step._fields.index("action")
 
@@ -34,13 +36,14 @@ def stored_episode(rollout: Rollout) -> StoredEpisode:
     if (started := rollout.started) is None:
         return StoredEpisode(row, pa.table({}))
     last = rollout.last_piece()
-    world = _instant_columns(last, started)
-    row |= {final: world[name][-1].as_py() for name, final in _FINAL.items() if name in world}
+    plain, scenery = _plain_instants(last), _scenery(last, started)
+    row |= {_FINAL[name]: _listed(plain[name][-1]) for name in _FINAL.keys() & plain.keys()}
+    row |= {_FINAL[name]: column[-1].as_py() for name, column in scenery.items()}
     row |= _start_columns(started, rollout.pieces() if rollout.earlier else [last])
     if not rollout.earlier:
-        return StoredEpisode(row, _steps_table(last, world, 0))
+        return StoredEpisode(row, _steps_table(last, plain, scenery, 0))
     tables = (
-        _steps_table(piece, _instant_columns(piece, started), number * PIECE_STEPS)
+        _steps_table(piece, _plain_instants(piece), _scenery(piece, started), number * PIECE_STEPS)
         for number, piece in enumerate(rollout.pieces())
     )
     return StoredEpisode(row, next(tables), tables)
@@ -106,20 +109,40 @@ def _layout_json(serialised: bytes) -> str:
     return to_json(json_format.MessageToDict(layout, preserving_proto_field_name=True))
 
 
-def _steps_table(piece: Piece, world: Columns, first_step: int) -> pa.Table:
-    columns = {name: column[:-1] for name, column in world.items()}
-    if piece.steps:
-        given = dict(zip(Step._fields, piece.steps, strict=True))
-        numbers = range(first_step, first_step + len(given["action"]))
-        columns |= _value_columns("action", given.pop("action"))
-        columns |= _plain_columns({"step": numbers, **given})
-    return pa.Table.from_arrays(list(columns.values()), list(columns))
+def _listed(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray) else value
 
 
-def _instant_columns(piece: Piece, started: Started) -> Columns:
-    times, states, frames, scenes, goals, sim_states = piece.instants
-    columns = _value_columns("state", states)
-    columns |= _plain_columns({"time": times, "frames": frames, "sim_state": sim_states})
+def _steps_table(piece: Piece, instants: Plain, scenery: Columns, first_step: int) -> pa.Table:
+    if not piece.steps:
+        return pa.table({})
+    given = dict(zip(Step._fields, piece.steps, strict=True))
+    actions = given.pop("action")
+    plain = instants | _filled(given | _by_kind("action", actions))
+    plain["step"] = range(first_step, first_step + len(actions))
+    # One conversion for all columns halves the cost of a short episode.
+    # There is one more instant than there are steps.
+    rows = pa.array(list(zip(*plain.values(), strict=False)), _struct(tuple(plain)))
+    steps = pa.RecordBatch.from_struct_array(rows)
+    for name, column in scenery.items():
+        steps = steps.append_column(name, column[:-1])
+    return pa.Table.from_batches([steps])
+
+
+@functools.cache
+def _struct(names: tuple[str, ...]) -> pa.StructType:
+    return pa.struct([schema.STEPS.field(name) for name in names])
+
+
+def _plain_instants(piece: Piece) -> Plain:
+    times, states, frames, _, _, sim_states = piece.instants
+    others = {"time": times, "frames": frames, "sim_state": sim_states}
+    return _filled(_by_kind("state", states) | others)
+
+
+def _scenery(piece: Piece, started: Started) -> Columns:
+    _, _, _, scenes, goals, _ = piece.instants
+    columns = {}
     if started.layout is not None and all(scenes):
         columns |= _scene_columns(scenes, started.layout)
     if started.goals and all(goals):
@@ -127,21 +150,14 @@ def _instant_columns(piece: Piece, started: Started) -> Columns:
     return columns
 
 
-def _plain_columns(columns: dict[str, Sequence[Any]]) -> Columns:
-    return {
-        name: pa.array(values, _TYPES[name])
-        for name, values in columns.items()
-        if any(value is not None for value in values)
-    }
+def _filled(columns: Plain) -> Plain:
+    return {name: values for name, values in columns.items() if set(map(type, values)) != _EMPTY}
 
 
-_TYPES = {field.name: field.type for field in schema.STEPS}
-
-
-def _value_columns(name: str, values: Sequence[Logged]) -> Columns:
+def _by_kind(name: str, values: Sequence[Logged]) -> Plain:
     vectors = [None if isinstance(value, str) else value for value in values]
     texts = [value if isinstance(value, str) else None for value in values]
-    return _plain_columns({name: vectors, f"{name}_json": texts})
+    return {name: vectors, f"{name}_json": texts}
 
 
 def _scene_columns(scenes: Sequence[Scene], layout: common_pb2.Layout) -> Columns:

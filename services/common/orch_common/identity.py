@@ -1,4 +1,4 @@
-"""Digests that say exactly what a server is."""
+"""Exactly what a server is, and how two servers differ."""
 
 import hashlib
 from collections.abc import Mapping
@@ -40,3 +40,18 @@ def service_identity(
         checkpoint=checkpoint,
         details=details,
     )
+
+
+def identity_changes(before: common_pb2.Identity, after: common_pb2.Identity) -> list[str]:
+    """One phrase for each part that differs."""
+    old, new = identity_parts(before), identity_parts(after)
+    return [
+        f"{part} was {old.get(part)!r}, is now {new.get(part)!r}"
+        for part in {**old, **new}
+        if old.get(part) != new.get(part)
+    ]
+
+
+def identity_parts(identity: common_pb2.Identity) -> dict[str, str]:
+    named = {part: getattr(identity, part) for part in ("name", "code", "lock", "checkpoint")}
+    return named | {f"details.{key}": identity.details[key] for key in sorted(identity.details)}

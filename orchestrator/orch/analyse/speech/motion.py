@@ -15,6 +15,7 @@ from orch_common.values import Vector
 # A policy of the run, demonstrations, or None for each policy itself. A policy has the true text.
 Reference = str | Sequence[Run] | None
 
+_ROWS_AT_ONCE = 32
 _START = ("suite", "task_id", "init_index")
 _COLUMNS = ("episode_id", "policy", "condition", "instruction", "trajectory_hash", *_START)
 
@@ -35,10 +36,13 @@ def distance(actions: Vector, reference: Vector) -> Distance:
 def _warping_cost(rows: Vector, columns: Vector) -> float:
     # Entry j + 1 is the cheapest way to column j of the latest row.
     best = np.concatenate([[0.0], np.full(len(columns), np.inf)])
-    for row in rows:
-        costs = np.sqrt(np.square(columns - row).sum(axis=1))
-        entering, along = costs + np.minimum(best[1:], best[:-1]), np.cumsum(costs)
-        best[0], best[1:] = np.inf, along + np.minimum.accumulate(entering - along)
+    for first in range(0, len(rows), _ROWS_AT_ONCE):
+        apart = rows[first : first + _ROWS_AT_ONCE, None] - columns
+        costs = np.sqrt(np.einsum("ijk,ijk->ij", apart, apart))
+        totals = np.cumsum(costs, axis=1)
+        for entering, along in zip(costs - totals, totals, strict=True):
+            entering += np.minimum(best[1:], best[:-1])
+            best[0], best[1:] = np.inf, along + np.minimum.accumulate(entering)
     return float(best[-1])
 
 

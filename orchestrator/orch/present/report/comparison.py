@@ -10,7 +10,8 @@ from orch.analyse.leaderboard import Leaderboard
 from orch.analyse.pairing import Pair, Row, Side
 from orch.present import comparison as words
 from orch.present.report.markup import html_table, render
-from orch.present.report.page import Media, Section
+from orch.present.report.media import Media
+from orch.present.report.page import Section
 from orch.present.report.plots import Axis, Range, interval_chart
 from orch.present.report.text import markdown_section, markdown_table, markdown_text
 from orch.present.report.videos import Videos

@@ -5,9 +5,7 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib import resources
-from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from markupsafe import Markup
 
@@ -26,25 +24,6 @@ class Section:
     # A format that is left empty leaves the section out.
     markdown: str = ""
     data: Mapping[str, Any] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Media:
-    """The folder beside a page that holds its video and sound."""
-
-    folder: Path
-
-    @classmethod
-    def beside(cls, page: Path) -> "Media":
-        return cls(page.with_name(f"{page.stem}_files"))
-
-    def path(self, key: str, suffix: str) -> Path:
-        """Where to write a file. `key` may be any text, such as an episode's id."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:20]}{suffix}"
-
-    def url(self, file: Path) -> str:
-        return quote(f"{self.folder.name}/{file.name}")
 
 
 def html_page(title: str, subtitle: str, sections: Iterable[Section]) -> str:

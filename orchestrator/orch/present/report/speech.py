@@ -15,7 +15,8 @@ from orch.analyse.speech.scores import SpokenScore
 from orch.analyse.speech.trials import Trial
 from orch.present import speech as tables
 from orch.present.report.markup import html_table, render
-from orch.present.report.page import Media, Section
+from orch.present.report.media import Media
+from orch.present.report.page import Section
 from orch.present.report.plots import SHARE, Axis, Point, Series, line_chart
 from orch.present.report.text import markdown_table, markdown_text
 from orch.speech import SECTION, audio_file

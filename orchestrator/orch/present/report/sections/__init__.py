@@ -9,7 +9,8 @@ from functools import cached_property
 from orch.analyse.explanation import COLUMNS, Explanation, explain_rows, in_order
 from orch.analyse.labels import Row, labelled_rows
 from orch.analyse.rates import Summary, summarise
-from orch.present.report.page import Media, Section
+from orch.present.report.media import Media
+from orch.present.report.page import Section
 from orch.present.report.videos import Videos, draw_videos
 from orch.progress import Progress
 from orch.store.reader import Run

@@ -12,7 +12,8 @@ from orch.analyse.grouping import grouped
 from orch.analyse.labels import Row
 from orch.plan.episodes import TRUE_TEXT
 from orch.present.report.markup import render
-from orch.present.report.page import Media, Section
+from orch.present.report.media import Media
+from orch.present.report.page import Section
 from orch.present.report.sections import Subject
 
 # A browser copes with this many. Past it, successes are left out first.
