@@ -1,10 +1,12 @@
+import errno
 import json
 
+import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
 
 import orch
-from orch.cli import compare, export, query, report
+from orch.cli import compare, export, ingest, query, report
 from orch.datasets.readers import robomimic
 from orch.store.shortfall import missing_episodes
 from tests.datasets import builders as make
@@ -57,3 +59,14 @@ def test_a_comparison_with_it_is_incomplete(partial, tmp_path):
 def test_its_export_is_incomplete(partial, tmp_path):
     done = invoke(export, partial, "--out", tmp_path / "set", "--no-video", "--json")
     assert (done.exit_code, json.loads(done.stdout)["missing"]) == (3, 3)
+
+
+def test_a_disk_that_fills_leaves_it_incomplete_and_says_how_to_go_on(tmp_path, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "full")
+
+    source = make.robomimic(tmp_path / "demo.hdf5")
+    monkeypatch.setattr(pq, "write_table", full)
+    done = invoke(ingest, "--input", source, "--out", tmp_path / "run", "--json")
+    assert (done.exit_code, json.loads(done.stdout)["missing"]) == (3, 1)
+    assert "--resume" in done.stderr

@@ -23,7 +23,8 @@ from orch.progress import Progress
 from orch.store.reader import Run
 from orch.store.schema import StoredEpisode
 from orch.store.shortfall import missing_episodes
-from orch_common.errors import BadInputError, SetupError, unknown_name
+from orch_common.disk import writing
+from orch_common.errors import BadInputError, unknown_name
 
 
 @dataclass(frozen=True)
@@ -162,11 +163,9 @@ def _appearing(out: Path) -> Iterator[Path]:
     if out.exists() and not (out.is_dir() and not any(out.iterdir())):
         raise BadInputError(f"{out} exists and is not an empty folder. Choose another --out.")
     out = out.resolve()
-    try:
+    with writing(out):
         out.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=f".{out.name}-", dir=out.parent) as scratch:
             (root := Path(scratch, "dataset")).mkdir()
             yield root
             root.replace(out)
-    except OSError as error:
-        raise SetupError(f"Cannot write {out}: {error.strerror or error}.") from error

@@ -16,8 +16,12 @@ from orch.present.terminal import TerminalProgress
 from orch.progress import Progress
 from orch.store.manifest import Manifest, Selection
 from orch.store.reader import Run
+from orch.store.shortfall import missing_episodes
 from orch.store.writer import RunWriter, require_usable
-from orch_common.errors import BadInputError
+from orch_common.errors import BadInputError, SetupError
+from orch_common.options import user_path
+
+_RESUME = "Finished episodes are kept. To go on, add --resume."
 
 
 @dataclass(frozen=True)
@@ -32,10 +36,12 @@ class Ingested:
     errors: Mapping[str, int]
     # How many episodes refer to a video that is not on disk.
     absent_video: int = 0
+    # How many it never came to, because the disk filled, for example.
+    missing: int = 0
 
     @property
     def complete(self) -> bool:
-        return not self.errors
+        return not (self.errors or self.missing)
 
     def to_dict(self) -> dict[str, Any]:
         fields = {name: value for name, value in vars(self).items() if name != "path"}
@@ -58,7 +64,7 @@ def ingest(
     """Store a dataset's episodes as a run. `input` is a folder, a file or a LeRobot hub name."""
     require_extra("data", "Ingesting")
     _require_valid(out, limit, resume, dry_run)
-    side_file = None if annotations is None else Path(annotations).expanduser().resolve()
+    side_file = None if annotations is None else user_path(annotations).resolve()
     dataset = Dataset(input, source, side_file)
     entries = dataset.entries(split, limit)
     if dry_run or out is None:
@@ -70,8 +76,15 @@ def ingest(
     settings |= {"annotations": side_file and str(side_file), "split": split}
     selection = Selection(size=len(entries), limit=limit)
     manifest = Manifest(kind="dataset", selection=selection, sections={"dataset": settings})
-    with RunWriter(Path(out), manifest, resume) as writer:
-        _store(dataset, entries, video, writer, progress)
+    writer = RunWriter(Path(out), manifest, resume)
+    try:
+        with writer:
+            _store(dataset, entries, video, writer, progress)
+    except SetupError as error:
+        progress.say(f"Stopped: {error} {_RESUME}")
+    except KeyboardInterrupt as stop:
+        stop.add_note(_RESUME)
+        raise
     return _stored(dataset, Run(out))
 
 
@@ -90,16 +103,12 @@ def _store(
     earlier = Run(writer.path).episodes(TASK_COLUMNS).to_pylist()
     converter, labeller = Converter(dataset, video, earlier), Labeller(writer.manifest)
     todo = [each for each in entries if dataset.episode_id(each) not in writer.resumed]
-    try:
-        with progress.counting("episodes") as advance:
-            for done, entry in enumerate(todo, len(entries) - len(todo) + 1):
-                episode = converter.convert(entry)
-                labeller.label(episode)
-                writer.add(episode)
-                advance(done, len(entries))
-    except KeyboardInterrupt:
-        progress.say("Stopped; finished episodes are kept. To go on, add --resume.")
-        raise
+    with progress.counting("episodes") as advance:
+        for done, entry in enumerate(todo, len(entries) - len(todo) + 1):
+            episode = converter.convert(entry)
+            labeller.label(episode)
+            writer.add(episode)
+            advance(done, len(entries))
 
 
 def _found(dataset: Dataset, entries: list[Entry]) -> Ingested:
@@ -119,4 +128,5 @@ def _stored(dataset: Dataset, run: Run) -> Ingested:
         steps=sum(rows["num_steps"]),
         errors=dict(errors),
         absent_video=sum((note or "").startswith(ABSENT_VIDEO) for note in rows["note"]),
+        missing=missing_episodes(run),
     )

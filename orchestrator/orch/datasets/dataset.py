@@ -12,6 +12,7 @@ from orch.datasets.files import DamagedFileError, Unreadable
 from orch.datasets.registry import detect, reader_class
 from orch.progress import Progress
 from orch_common.errors import BadInputError, OrchError, unknown_name
+from orch_common.options import user_path
 
 if TYPE_CHECKING:
     from orch.datasets.hub import HubDataset
@@ -22,7 +23,7 @@ _DIGEST_CHARACTERS = 10
 class Dataset:
     def __init__(self, given: str | Path, source: str | None, annotations: Path | None) -> None:
         self._hub: HubDataset | None = None
-        path = Path(given).expanduser()
+        path = user_path(given)
         if path.exists():
             # A file's own link is not followed: in the hub's cache it leads to a nameless blob.
             self.path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name

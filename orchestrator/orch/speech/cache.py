@@ -3,7 +3,6 @@
 import hashlib
 import json
 import threading
-import uuid
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import asdict
@@ -15,7 +14,7 @@ import numpy as np
 from orch.speech.steps import RATE_HZ
 from orch_common.audio import Audio
 from orch_common.cache import cache_dir
-from orch_common.errors import SetupError
+from orch_common.disk import appearing, writing
 from orch_common.speech import Transcript
 
 Kept = TypeVar("Kept")
@@ -74,12 +73,5 @@ def _read(file: Path) -> bytes | None:
 
 
 def _write(file: Path, content: bytes) -> None:
-    partial = file.with_name(f"{uuid.uuid4().hex}.tmp")
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
+    with writing(file.parent), appearing(file) as partial:
         partial.write_bytes(hashlib.sha256(content).digest() + content)
-        partial.replace(file)
-    except OSError as error:
-        raise SetupError(
-            f"Cannot write to {file.parent}: {error.strerror}. ORCH_CACHE names another place."
-        ) from error

@@ -10,6 +10,7 @@ from orch.speech.sound import SUFFIXES, power, read_sound
 from orch.speech.steps import AudioStep, Context, require_within
 from orch_common.audio import Audio, Samples
 from orch_common.errors import BadInputError
+from orch_common.options import user_path
 
 # How much of each noise recording is used.
 NOISE_LIMIT_S = 300
@@ -48,7 +49,7 @@ class AdditiveNoise(AudioStep):
 
     @property
     def recordings(self) -> Path | None:
-        return None if self.noise in ("white", "babble") else Path(self.noise).expanduser()
+        return None if self.noise in ("white", "babble") else user_path(self.noise)
 
     @functools.cached_property
     def _files(self) -> list[Path]:

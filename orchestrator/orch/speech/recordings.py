@@ -11,6 +11,7 @@ from orch.speech.words import words
 from orch_common.audio import Audio
 from orch_common.errors import BadInputError
 from orch_common.identity import sha256
+from orch_common.options import user_path
 
 RECORDING_LIMIT_S = 30
 
@@ -69,7 +70,7 @@ def _person(sheet: Path, name: str, rows: Sequence[Row]) -> Person:
     recordings: dict[tuple[str, ...], list[Recording]] = {}
     for row in rows:
         # A list that was made on Windows has backslashes.
-        file = sheet.parent / Path(row["file"].replace("\\", "/")).expanduser()
+        file = sheet.parent / user_path(row["file"].replace("\\", "/"))
         if not file.is_file():
             raise BadInputError(f"{sheet} lists {row['file']}, but there is no file {file}.")
         recordings.setdefault(words(row["instruction"]), []).append(Recording(file, row["text"]))

@@ -20,7 +20,7 @@ from orch.speech.tones import NOT_SPEECH, TONE
 from orch_common.addresses import is_address
 from orch_common.errors import BadInputError, unknown_name
 from orch_common.loading import is_reference
-from orch_common.options import without_secrets
+from orch_common.options import user_path, without_secrets
 from orch_common.speech import DEFAULT_ASR_MODEL, DEFAULT_VOICE, PIPER_VOICE, model_name
 
 _TONE_SPEAKER = "orch.speech.tones:ToneSpeaker"
@@ -53,7 +53,7 @@ class SpeechSetup:
         setup = cls(
             perturbations,
             [_speaker(voice, containers) for voice in voices if voice not in sheets],
-            [person for sheet in sheets for person in read_people(Path(sheet).expanduser())],
+            [person for sheet in sheets for person in read_people(user_path(sheet))],
             _recognisers(models, config.asr_option, containers),
             _speaker(TONE if TONE in voices else DEFAULT_VOICE, containers) if babbles else None,
         )

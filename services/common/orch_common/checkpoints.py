@@ -13,6 +13,7 @@ from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from orch_common.errors import BadInputError, SetupError
 from orch_common.identity import digest
+from orch_common.options import user_path
 
 # The hub's client lets through the errors of its HTTP library, which differs between its versions,
 # when a proxy refuses or a transfer breaks off. Its Xet transfers raise RuntimeError.
@@ -35,7 +36,7 @@ class Checkpoint:
     @classmethod
     def named(cls, name: str) -> "Checkpoint":
         """From `FOLDER`, `owner/name` or `owner/name@revision`. A branch is fixed to its commit."""
-        folder = Path(name).expanduser()
+        folder = user_path(name)
         if (folder / "config.json").is_file():
             return cls(str(folder.absolute()))
         if folder.exists():

@@ -7,6 +7,7 @@ from pathlib import Path
 from orch_common import published
 from orch_common.checkpoints import Checkpoint
 from orch_common.errors import BadInputError
+from orch_common.options import user_path
 from orch_openvla.actions import Statistics, read_statistics, statistics_for
 from orch_openvla.options import Options
 
@@ -87,7 +88,7 @@ def _all_statistics(checkpoint: Checkpoint) -> dict[str, Statistics]:
 
 def _folders_like(pattern: str) -> dict[str, Checkpoint]:
     names = {suite: pattern.replace("{suite}", suite) for suite in LIBERO_SUITES}
-    found = {k: Checkpoint.named(v) for k, v in names.items() if Path(v).expanduser().exists()}
+    found = {k: Checkpoint.named(v) for k, v in names.items() if user_path(v).exists()}
     if not found:
         raise BadInputError(f"No folder matches {pattern} for any of {', '.join(LIBERO_SUITES)}.")
     return found

@@ -7,6 +7,7 @@ from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from orch_common.checkpoints import HUB_ERRORS, say
 from orch_common.errors import BadInputError
+from orch_common.options import user_path
 from orch_common.speech import PIPER_VOICE
 
 REPOSITORY = "rhasspy/piper-voices"
@@ -15,7 +16,7 @@ REPOSITORY = "rhasspy/piper-voices"
 def find_voice(name: str) -> Path:
     """The model's file. Its settings lie beside it, under the same name with .json added."""
     if name.endswith(".onnx"):
-        model = Path(name).expanduser()
+        model = user_path(name)
         for file in (model, Path(f"{model}.json")):
             if not file.is_file():
                 raise BadInputError(f"The voice {name} needs the file {file}.")
