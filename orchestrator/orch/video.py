@@ -1,15 +1,14 @@
 """Writes MP4 files that browsers and training libraries can read."""
 
-import os
-import threading
+from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from orch.extras import require_extra
-from orch_common.errors import BadInputError
+from orch_common.disk import appearing, writing
 from orch_common.values import Pixels
 
 
@@ -23,13 +22,12 @@ class VideoWriter:
         import av
 
         self._path = path
-        self._partial = path.with_name(f".{os.getpid()}-{threading.get_ident()}-{path.name}")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._partial.touch()
-        except OSError as error:
-            raise BadInputError(f"Cannot write {path}: {error.strerror}.") from None
-        self._file = av.open(str(self._partial.absolute()), "w", "mp4", {"movflags": "faststart"})
+        with writing(path), ExitStack() as opened:
+            partial = opened.enter_context(appearing(path))
+            partial.touch()
+            self._file = av.open(str(partial), "w", "mp4", {"movflags": "faststart"})
+            opened.enter_context(self._file)
+            self._opened = opened.pop_all()
         options = {"crf": str(crf), "preset": "veryfast"}
         if keyframe_interval:
             options["g"] = str(keyframe_interval)
@@ -41,15 +39,13 @@ class VideoWriter:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, error_type: type[BaseException] | None, *details: object) -> None:
-        try:
-            with self._file:
-                if error_type is None and self._frames:
-                    self._file.mux(self._stream.encode())
-            if error_type is None and self._frames:
-                self._partial.replace(self._path)
-        finally:
-            self._partial.unlink(missing_ok=True)
+    def __exit__(self, *error: Any) -> None:
+        with writing(self._path):
+            if error[0] is not None:
+                self._opened.__exit__(*error)
+                return
+            with self._opened:
+                self._file.mux(self._stream.encode())
 
     def add(self, pixels: Pixels) -> None:
         import av
@@ -61,5 +57,6 @@ class VideoWriter:
             self._stream.height, self._stream.width = even.shape[:2]
         frame = av.VideoFrame.from_ndarray(even, format="rgb24")
         frame.pts = self._frames
-        self._file.mux(self._stream.encode(frame))
+        with writing(self._path):
+            self._file.mux(self._stream.encode(frame))
         self._frames += 1

@@ -1,6 +1,8 @@
 import csv
 import json
 import shutil
+import signal
+import threading
 
 import pytest
 
@@ -48,3 +50,9 @@ def test_a_misspelt_column_suggests_the_right_one(mixed_run):
 def test_an_error_midway_is_bad_input(mixed_run):
     with pytest.raises(orch.BadInputError, match="too far"):
         orch.query("select if(i < 3e6, i, error('too far')) from range(4e6::int) t(i)", mixed_run)
+
+
+def test_ctrl_c_ends_a_query_that_would_take_hours(mixed_run):
+    threading.Timer(0.3, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        orch.query("select sum(hash(range)) from range(1e15::bigint)", mixed_run)

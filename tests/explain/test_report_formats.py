@@ -2,6 +2,7 @@ import csv
 import io
 import itertools
 import json
+import resource
 import shutil
 from collections import Counter
 
@@ -123,3 +124,23 @@ def test_thinning_a_long_run_favours_no_step(tmp_path, monkeypatch):
     run = write_run(tmp_path, {"base": "+" * 30}, actions=lambda _: [[0.0], [1.0], [2.0]])
     (ranges,) = action_ranges.compare_ranges(orch.Run(run), [orch.Run(run)])
     assert ranges.elements[0].policy == (0, 1, 2)
+
+
+def test_a_report_that_cannot_be_written_leaves_the_earlier_one(mixed_run, tmp_path):
+    earlier = orch.report(mixed_run, out=tmp_path / "a.json")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        with pytest.raises(orch.SetupError, match=r"Cannot write to .*a\.json"):
+            orch.report(mixed_run, out=earlier.path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [file.read_text() for file in tmp_path.iterdir()] == [earlier.text]
+
+
+def test_a_link_in_somebody_elses_run_is_not_written_through(mixed_run, tmp_path):
+    run = shutil.copytree(mixed_run, tmp_path / "run", ignore=shutil.ignore_patterns("report*"))
+    (run / "report.html").symlink_to(tmp_path / "notes")
+    with pytest.raises(orch.BadInputError, match="is a link"):
+        orch.report(run, videos=0)
+    assert not (tmp_path / "notes").exists()

@@ -98,9 +98,11 @@ def test_a_report_is_never_judged_by_a_later_run_in_its_folder(tmp_path):
     policies = {"base": rig.forward, "new": rig.still}
     settings = {"ruleset": orch.Ruleset.from_mapping({"rules": [RULE]}), "environment": rig.Track()}
     first = orch.EvalRunner(policies, rig.starts(), **settings).run(tmp_path)
+    orch.EvalRunner(policies, rig.starts(), **settings).run(tmp_path).save(tmp_path)
     orch.EvalRunner(policies | {"new": rig.forward}, rig.starts(), **settings).run(tmp_path)
     with pytest.raises(orch.BadInputError, match="has replaced this one"):
         assert not first.passed
+    assert not (tmp_path / "report.md").exists()
 
 
 def test_an_infinite_metric_does_not_stop_a_comparison():

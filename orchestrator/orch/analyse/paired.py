@@ -100,7 +100,7 @@ def _lower_limit(wins: int, losses: int, pairs: int, tail: float) -> float:
 def root(rising: Callable[[float], float], low: float, high: float) -> float:
     """The last point below zero, on a fine grid. scipy.optimize would take longer to import."""
     step = (high - low) / _GRID
-    above = bisect.bisect_left(range(_GRID), 0, 1, key=lambda n: rising(low + n * step))
+    above = bisect.bisect_left(range(_GRID), 0.0, 1, key=lambda n: rising(low + n * step))
     return low + (above - 1) * step
 
 

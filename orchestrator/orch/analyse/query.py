@@ -2,8 +2,10 @@
 
 import glob
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import TypeVar
 
 import duckdb
 import pyarrow as pa
@@ -15,6 +17,8 @@ from orch_common.errors import BadInputError
 _TABLES = {"episodes": schema.EPISODES, "steps": schema.STEPS}
 _BATCH_ROWS = 8192
 
+Result = TypeVar("Result")
+
 
 @contextmanager
 def answer(sql: str, runs: Sequence[Run]) -> Iterator[pa.RecordBatchReader]:
@@ -22,23 +26,39 @@ def answer(sql: str, runs: Sequence[Run]) -> Iterator[pa.RecordBatchReader]:
     if not runs:
         raise BadInputError("A query needs at least one run.")
     try:
-        with duckdb.connect() as database:
+        with duckdb.connect() as database, ThreadPoolExecutor(1) as thread:
             database.execute("set enable_progress_bar = false")
             groups = [run.groups() for run in runs]
             # Opening a view reads a file of each run, so leave out one that is not named.
             for table in (name for name in _TABLES if re.search(name, sql, re.IGNORECASE)):
                 parts = [_rows(database, table, *each) for each in zip(runs, groups, strict=True)]
                 database.execute(f"create view {table} as {' union all by name '.join(parts)}")
-            # A statement such as COPY has no result.
-            result = database.sql(sql)
-            yield (
-                pa.table({}).to_reader() if result is None else result.to_arrow_reader(_BATCH_ROWS)
-            )
+            yield _batches(database, thread, sql)
     except BrokenPipeError:  # whoever was reading the answer has gone
         raise
     # Once rows are streaming, Arrow reports DuckDB's errors as OSError.
     except (duckdb.Error, pa.ArrowException, OSError) as error:
         raise BadInputError(str(error)) from None
+
+
+def _batches(
+    database: duckdb.DuckDBPyConnection, thread: ThreadPoolExecutor, sql: str
+) -> pa.RecordBatchReader:
+    """DuckDB works on another thread, since on this one it may not notice Ctrl-C for hours."""
+
+    def wait_for(work: Callable[[], Result]) -> Result:
+        try:
+            return thread.submit(work).result()
+        except KeyboardInterrupt:
+            database.interrupt()
+            raise
+
+    # A statement such as COPY has no result.
+    if (result := wait_for(lambda: database.sql(sql))) is None:
+        return pa.table({}).to_reader()
+    reader = wait_for(lambda: result.to_arrow_reader(_BATCH_ROWS))
+    batches = iter(lambda: wait_for(lambda: next(reader, None)), None)
+    return pa.RecordBatchReader.from_batches(reader.schema, batches)
 
 
 def _rows(database: duckdb.DuckDBPyConnection, table: str, run: Run, groups: list[str]) -> str:

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from orch.analyse.leaderboard import Leaderboard
 from orch.analyse.margin import DEFAULT_MARGIN
+from orch.present.files import text_file
 from orch.present.report.videos import DEFAULT_VIDEOS
 from orch.progress import Progress
-from orch_common.errors import BadInputError
+from orch_common.disk import writing
 
 _TITLE = "Comparison"
 
@@ -54,8 +55,12 @@ def write_comparison(
 
 def add_to_github_summary(board: Leaderboard, margin: float | None) -> None:
     """Only inside a GitHub Actions job."""
-    if file := os.environ.get("GITHUB_STEP_SUMMARY"):
-        _write(Path(file), _markdown(board, margin), "a")
+    if name := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with (
+            writing(path := Path(name)),
+            path.open("a", encoding="utf-8", errors="replace") as file,
+        ):
+            file.write(_markdown(board, margin))
 
 
 def _markdown(board: Leaderboard, margin: float | None) -> str:
@@ -69,10 +74,6 @@ def _subtitle(board: Leaderboard) -> str:
     return ", ".join(dict.fromkeys(str(side.run.path) for side in board.sides))
 
 
-def _write(path: Path, text: str, mode: str = "w") -> None:
-    try:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        with Path(path).open(mode, encoding="utf-8", errors="replace") as file:
-            file.write(text)
-    except OSError as error:
-        raise BadInputError(f"Cannot write {path}: {error.strerror}.") from None
+def _write(path: Path, text: str) -> None:
+    with text_file(Path(path)) as file:
+        file.write(text)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from orch.present.files import text_file
 from orch.present.report.formats import FORMATS
 from orch.present.report.media import Media
 from orch.present.report.sections import Subject
@@ -48,13 +49,10 @@ def report(
     subject = Subject(
         opened, progress or Progress(), media, videos, demonstrations, sim, sim_option
     )
-    try:
-        text = FORMATS[format](subject)
-        if path is not None:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, "utf-8", "replace", newline="")
-    except OSError as error:
-        raise BadInputError(f"Cannot write the report: {error}. Choose another --out.") from None
+    text = FORMATS[format](subject)
+    if path is not None:
+        with text_file(path) as file:
+            file.write(text)
     return Report(text, path)
 
 
@@ -69,6 +67,8 @@ def _destination(run: Run, format: str, out: str | Path | None) -> Path | None:
     path = Path(out or run.path)
     if path.is_dir() or str(out).endswith(os.sep):
         path /= f"report{_SUFFIXES[format]}"
+    if out is None and path.is_symlink():  # a run may come from anyone
+        raise BadInputError(f"{path} is a link, and is not written through. Choose another --out.")
     if path.exists() and (path.name == MANIFEST or path.suffix == ".parquet"):
         raise BadInputError(f"{path} holds results, and is not overwritten. Choose another --out.")
     return path

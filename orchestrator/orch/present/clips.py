@@ -56,8 +56,9 @@ class Clip:
                 video.add(self._captioned(picture, instant) if look.captions else picture)
                 count += 1
                 drawn()
-        if not count:
-            raise BadInputError(f"{episode.row['episode_id']} has no pictures, nor states to draw.")
+            if not count:
+                name = episode.row["episode_id"]
+                raise BadInputError(f"{name} has no pictures, nor states to draw.")
 
     def _captioned(self, picture: Pixels, instant: int) -> Pixels:
         from PIL import Image, ImageDraw

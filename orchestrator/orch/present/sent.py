@@ -10,6 +10,7 @@ from orch.extras import require_extra
 from orch.present.frames import Frames
 from orch.store.manifest import Manifest
 from orch.store.schema import StoredEpisode
+from orch_common.disk import appearing, writing
 from orch_common.errors import BadInputError
 from orch_common.values import Image
 
@@ -62,8 +63,5 @@ def _checksums(image: Image) -> Iterator[int]:
 def _save(image: Image, path: Path) -> None:
     from PIL.Image import fromarray
 
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        fromarray(image.pixels()).save(path)
-    except OSError as error:
-        raise BadInputError(f"Cannot write {path}: {error.strerror}.") from None
+    with writing(path), appearing(path) as partial:
+        fromarray(image.pixels()).save(partial, "PNG")

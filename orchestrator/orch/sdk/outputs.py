@@ -1,13 +1,13 @@
 """Writes a scenario report's four files, in flat memory."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
+from orch.present.files import text_file
 from orch.sdk import figures
 from orch.sdk.report import KEYS, EvalReport
-from orch_common.errors import SetupError
+from orch_common.disk import writing
 from orch_common.values import to_json
 
 LOGS, EPISODES = "decision_logs.jsonl", "episode_results.json"
@@ -15,15 +15,22 @@ COMPARISON, MARKDOWN = "comparison_report.json", "report.md"
 
 
 def write_outputs(report: EvalReport, folder: Path) -> None:
-    with _appearing(folder / LOGS) as logs, _appearing(folder / EPISODES) as episodes:
+    with text_file(folder / LOGS) as logs, text_file(folder / EPISODES) as episodes:
         _write_episodes(report, logs, episodes)
     cases = map(figures.failure_case, report.failed)
     parts = {key: cases if key == "failure_cases" else getattr(report, key) for key in KEYS}
-    with _appearing(folder / COMPARISON) as file:
+    with text_file(folder / COMPARISON) as file:
         file.writelines(_json_pieces(parts, 0))
         file.write("\n")
-    with _appearing(folder / MARKDOWN) as file:
+    with text_file(folder / MARKDOWN) as file:
         file.write(report.to_markdown())
+
+
+def remove_outputs(folder: Path) -> None:
+    """Those of an earlier run, which would pass for the new one's."""
+    with writing(folder):
+        for name in (LOGS, EPISODES, COMPARISON, MARKDOWN):
+            (folder / name).unlink(missing_ok=True)
 
 
 def _write_episodes(report: EvalReport, logs: TextIO, episodes: TextIO) -> None:
@@ -55,16 +62,3 @@ def _json_pieces(value: Any, depth: int) -> Iterator[str]:
         )
         yield from _json_pieces(value[item] if keyed else item, depth + 1)
     yield indent + ("}" if keyed else "]")
-
-
-@contextmanager
-def _appearing(path: Path) -> Iterator[TextIO]:
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("w", encoding="utf-8", errors="replace") as file:
-            yield file
-        partial.replace(path)
-    except OSError as error:
-        raise SetupError(f"Cannot write {path}: {error.strerror}.") from error
-    finally:
-        partial.unlink(missing_ok=True)

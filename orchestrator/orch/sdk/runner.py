@@ -21,13 +21,14 @@ from orch.run.rollout import Rollout
 from orch.run.runner import Runner
 from orch.sdk.criteria import SuccessCriteria
 from orch.sdk.demo import DemoRobotEnvironment
+from orch.sdk.outputs import remove_outputs
 from orch.sdk.policies import ScenarioPolicy, named
 from orch.sdk.report import SECTION, EvalReport
 from orch.sdk.scenarios import as_scenario
 from orch.sdk.validation import ActionValidator, Checks, RejectedError, StateValidator
 from orch.sdk.world import ScenarioEpisode, ScenarioSim
 from orch.store.manifest import Json, Manifest, described
-from orch.store.reader import Run
+from orch.store.reader import MANIFEST, Run
 from orch.store.rollouts import stored_episode
 from orch.store.schema import StoredEpisode
 from orch.store.writer import RunWriter, clear_run
@@ -112,7 +113,10 @@ class EvalRunner:
         )
         rollouts = Runner(sim, policies, manifest.protocol).run(episodes, in_order=True)
         errors, rejection = [], None
+        replaces_a_run = (folder / MANIFEST).exists()
         clear_run(folder, manifest)
+        if replaces_a_run:
+            remove_outputs(folder)
         with (
             RunWriter(folder, manifest, resume=True) as writer,
             progress.counting("episodes") as advance,

@@ -8,6 +8,7 @@ from typing import Any
 from orch_common.environments.contract import Scenario
 from orch_common.errors import BadInputError, OrchError, describe_error
 from orch_common.loading import load_object
+from orch_common.settings import without_repeats
 
 
 def as_scenario(given: Any) -> Scenario:
@@ -38,7 +39,7 @@ def load_scenarios_python(reference: str, folder: Path | None = None) -> list[Sc
 def load_scenarios_json(path: str | Path) -> list[Scenario]:
     text = read_text(path)
     try:
-        content = json.loads(text, object_pairs_hook=_without_repeats)
+        content = json.loads(text, object_pairs_hook=without_repeats)
     except (ValueError, RecursionError) as error:
         raise BadInputError(f"Cannot read {path} as JSON: {error}") from None
     listed = content.get("scenarios") if isinstance(content, dict) else content
@@ -66,12 +67,3 @@ def _each(items: Iterable[Any], source: object) -> list[Scenario]:
         except BadInputError as error:
             raise BadInputError(f"{source}, scenario {len(scenarios) + 1}: {error}") from None
     return scenarios
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    content: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in content:
-            raise ValueError(f"the key {key!r} is given twice in one object")
-        content[key] = value
-    return content

@@ -142,7 +142,7 @@ def _plain_instants(piece: Piece) -> Plain:
 
 def _scenery(piece: Piece, started: Started) -> Columns:
     _, _, _, scenes, goals, _ = piece.instants
-    columns = {}
+    columns: Columns = {}
     if started.layout is not None and all(scenes):
         columns |= _scene_columns(scenes, started.layout)
     if started.goals and all(goals):

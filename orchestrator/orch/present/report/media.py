@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+from orch_common.disk import writing
+
 
 @dataclass(frozen=True)
 class Media:
@@ -18,7 +20,8 @@ class Media:
 
     def path(self, key: str, suffix: str) -> Path:
         """Where to write a file. `key` may be any text, such as an episode's id."""
-        self.folder.mkdir(parents=True, exist_ok=True)
+        with writing(self.folder):
+            self.folder.mkdir(parents=True, exist_ok=True)
         return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:20]}{suffix}"
 
     def url(self, file: Path) -> str:

@@ -22,6 +22,7 @@ from orch.present.report.text import markdown_table, markdown_text
 from orch.speech import SECTION, audio_file
 from orch.speech.controls import CLEAN
 from orch.store.reader import Run
+from orch_common.disk import writing
 
 # Over all conditions of a policy; each shows its costliest, and never fewer than the second number.
 _MAX_UTTERANCES, _MIN_FOR_A_CONDITION = 1500, 10
@@ -166,4 +167,5 @@ def _published(run: Run, utterance: str, media: Media | None) -> str | None:
     source = run.path / audio_file(utterance)
     if media is None or not utterance.isalnum() or source.is_symlink() or not source.is_file():
         return None
-    return media.url(shutil.copyfile(source, media.path(utterance, ".wav")))
+    with writing(copy := media.path(utterance, ".wav")):
+        return media.url(shutil.copyfile(source, copy))
