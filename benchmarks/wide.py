@@ -3,8 +3,8 @@
 Usage: python -m benchmarks.wide [--inputs FOLDER] [COMMAND...]
 
 Each runs once, in a process of its own. A call is timed after importing it, and prints nothing.
-Memory is the peak of the largest process. This module imports little, since a child's peak starts
-from its parent's.
+CPU time and peak memory leave out the simulator's workers. This module imports little, since a
+child's peak starts from its parent's.
 """
 
 import argparse
