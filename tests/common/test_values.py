@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 import zstandard
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
@@ -11,8 +11,8 @@ from orch_common import values, wire
 from orch_common.errors import BadInputError
 from orch_common.v1 import common_pb2
 from orch_common.values import Image
+from tests.properties import seeded
 
-seeded = settings(derandomize=True, database=None, deadline=None)
 json_values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False),
     lambda inner: st.lists(inner | st.text()) | st.dictionaries(st.text(), inner),
@@ -25,7 +25,7 @@ def over_the_wire(value):
     return values.decode(common_pb2.Value.FromString(values.encode(value).SerializeToString()))
 
 
-@seeded
+@seeded()
 @given(arrays.arrays(dtypes, arrays.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=3)))
 def test_a_tensor_keeps_its_shape_and_values(array):
     received = over_the_wire(array.T)
@@ -33,17 +33,25 @@ def test_a_tensor_keeps_its_shape_and_values(array):
     np.testing.assert_array_equal(received, array.T)
 
 
-@seeded
+@seeded(40)
 @given(json_values)
 def test_json_survives_the_wire(value):
     assert over_the_wire(value) == value
 
 
-@pytest.mark.parametrize("compress", [False, True])
-def test_images_are_lossless(compress):
-    pixels = np.random.default_rng(0).integers(0, 256, (5, 9, 3), np.uint8)[::-1]
-    image = Image.of(pixels).compress() if compress else Image.of(pixels)
-    np.testing.assert_array_equal(over_the_wire(image).pixels(), pixels)
+@seeded(30)
+@given(
+    arrays.arrays("u1", st.tuples(st.integers(1, 9), st.integers(1, 9), st.just(3))), st.booleans()
+)
+def test_images_are_lossless(pixels, compress):
+    image = Image.of(pixels[::-1]).compress() if compress else Image.of(pixels[::-1])
+    np.testing.assert_array_equal(over_the_wire(image).pixels(), pixels[::-1])
+
+
+def test_a_number_that_no_wire_type_holds_is_refused_and_not_wrapped():
+    assert over_the_wire(np.array([2**63 - 1], np.uint64)) == 2**63 - 1
+    with pytest.raises(BadInputError, match="below 2"):
+        values.encode(np.array([2**63], np.uint64))
 
 
 def test_an_image_cannot_decompress_past_its_stated_size():
@@ -52,7 +60,7 @@ def test_an_image_cannot_decompress_past_its_stated_size():
         bomb.pixels()
 
 
-@seeded
+@seeded()
 @given(st.integers(0, 9), st.lists(st.integers(0, 2**32 - 1), max_size=10), st.binary(max_size=16))
 def test_any_tensor_message_decodes_or_is_refused(kind, shape, data):
     message = common_pb2.Value(tensor=common_pb2.Tensor(type=kind, shape=shape, data=data))

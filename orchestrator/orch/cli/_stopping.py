@@ -1,5 +1,6 @@
 """Ctrl-C, a batch scheduler's SIGTERM and a closed terminal all stop a command in the same way."""
 
+import atexit
 import contextlib
 import os
 import signal
@@ -8,6 +9,7 @@ import time
 
 from orch.cli._common import INCOMPLETE
 
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 # A second signal this soon is an impatient finger, or a wrapper that passes the first one on.
 _GRACE_S = 3.0
 # Far longer than the last write takes. A scheduler's one signal must end even a stuck library.
@@ -19,7 +21,7 @@ class Stopper:
 
     def __init__(self) -> None:
         self._asked_at: float | None = None
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in _SIGNALS:
             if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
                 signal.signal(number, self._handle)
 
@@ -31,6 +33,9 @@ class Stopper:
         if self._asked_at is None:
             self._asked_at = time.monotonic()
             threading.Thread(target=_hurry, daemon=True).start()
+            # Python drops its handlers as it exits, and a signal would then change the status.
+            for each in _SIGNALS:
+                atexit.register(signal.signal, each, signal.SIG_IGN)
             raise KeyboardInterrupt
         if time.monotonic() - self._asked_at >= _GRACE_S:
             os._exit(INCOMPLETE)  # services end by themselves when this process does

@@ -63,6 +63,8 @@ class Servers:
     def policy(self, target: Target) -> Policy:
         if target.kind in ("service", "address"):
             return RemotePolicy(self.connect(target))
+        if target.kind == "bridge":
+            target = replace(target, options={"timeout_s": str(self._timeout_s), **target.options})
         policy: Policy = self._build(target, _local_policy)
         return policy
 
