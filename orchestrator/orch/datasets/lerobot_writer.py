@@ -23,6 +23,7 @@ _DATA_PATH = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet"
 _VIDEO_PATH = "videos/{video_key}/chunk-{chunk_index:03d}/file-{file_index:03d}.mp4"
 _FILES_IN_A_CHUNK = 1000
 _EPISODES_IN_A_DATA_FILE = 1000
+_ROWS_IN_A_TABLE = 200
 # Training reads single frames at random, so each must be near a keyframe.
 _KEYFRAME_INTERVAL = 2
 _CRF = 18
@@ -56,7 +57,10 @@ class LeRobotWriter:
         self._fps = int(fps) if fps == int(fps) else fps
         self._features: dict[str, dict[str, Any]] = {}
         self._tasks: dict[str, int] = {}
-        self._episodes: list[pa.Table] = []
+        self._episodes = 0
+        # Their rows of metadata. A table of just one would take 200 KB.
+        self._tables: list[pa.Table] = []
+        self._rows: list[dict[str, Any]] = []
         self._numbers: dict[str, list[PerStep]] = defaultdict(list)
         self._colours: dict[str, NDArray[np.int64]] = defaultdict(lambda: Clip(0, 0).colours)
         self.frames = 0
@@ -90,7 +94,11 @@ class LeRobotWriter:
         stats = {key: number_stats(values) for key, values in numbers.items()}
         stats |= {key: colour_stats(clip.colours, len(tasks)) for key, clip in clips.items()}
         row = self._episode_row(tasks, clips, stats) | {"orch_episode_id": episode_id}
-        self._episodes.append(pa.Table.from_pylist([row]))
+        if len(self._rows) == _ROWS_IN_A_TABLE:
+            self._tables.append(pa.Table.from_pylist(self._rows))
+            self._rows = []
+        self._rows.append(row)
+        self._episodes += 1
         self.frames += len(tasks)
         for key, values in numbers.items():
             self._numbers[key].append(values)
@@ -98,13 +106,12 @@ class LeRobotWriter:
             self._colours[key] += clip.colours
 
     def finish(self, robot: str | None) -> None:
-        for number, first in enumerate(range(0, len(self._episodes), _EPISODES_IN_A_DATA_FILE)):
+        for number, first in enumerate(range(0, self._episodes, _EPISODES_IN_A_DATA_FILE)):
             part = slice(first, first + _EPISODES_IN_A_DATA_FILE)
             rows = {key: _column(np.concatenate(each[part])) for key, each in self._numbers.items()}
             self._write_table(_DATA_PATH.format(**_place(number)), pa.table(rows))
-        self._write_table(
-            "meta/episodes/chunk-000/file-000.parquet", pa.concat_tables(self._episodes)
-        )
+        listed = pa.concat_tables([*self._tables, pa.Table.from_pylist(self._rows)])
+        self._write_table("meta/episodes/chunk-000/file-000.parquet", listed)
         self._write_table("meta/tasks.parquet", tasks_table(list(self._tasks)))
         stats = {key: number_stats(np.concatenate(each)) for key, each in self._numbers.items()}
         stats |= {key: colour_stats(each, self.frames) for key, each in self._colours.items()}
@@ -122,7 +129,7 @@ class LeRobotWriter:
         return {
             "timestamp": (steps / self._fps).astype(np.float32),
             "frame_index": steps,
-            "episode_index": np.full_like(steps, len(self._episodes)),
+            "episode_index": np.full_like(steps, self._episodes),
             "index": self.frames + steps,
             "task_index": np.array([self._tasks.setdefault(t, len(self._tasks)) for t in tasks]),
         }
@@ -150,7 +157,7 @@ class LeRobotWriter:
     def _episode_row(
         self, tasks: Sequence[str], clips: Mapping[str, Clip], stats: Mapping[str, Stats]
     ) -> dict[str, Any]:
-        index, length = len(self._episodes), len(tasks)
+        index, length = self._episodes, len(tasks)
         span = {"from_timestamp": 0.0, "to_timestamp": length / self._fps}
         groups: dict[str, Mapping[str, Any]] = {
             "data": _place(index // _EPISODES_IN_A_DATA_FILE),
@@ -171,11 +178,11 @@ class LeRobotWriter:
             "codebase_version": "v3.0",
             "robot_type": robot,
             "fps": self._fps,
-            "total_episodes": len(self._episodes),
+            "total_episodes": self._episodes,
             "total_frames": self.frames,
             "total_tasks": len(self._tasks),
             "chunks_size": _FILES_IN_A_CHUNK,
-            "splits": {"train": f"0:{len(self._episodes)}"},
+            "splits": {"train": f"0:{self._episodes}"},
             "data_path": _DATA_PATH,
             "video_path": _VIDEO_PATH if self._colours else None,
             "features": self._features,
