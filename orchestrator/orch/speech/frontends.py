@@ -14,8 +14,8 @@ from orch.speech.recordings import Person
 from orch.speech.sound import resampled
 from orch.speech.steps import RATE_HZ
 from orch_common.audio import Audio
-from orch_common.clients import identity_parts
 from orch_common.errors import unknown_name
+from orch_common.identity import identity_parts
 from orch_common.options import without_secrets
 from orch_common.speech import Recogniser, Speaker, Transcript
 from orch_common.v1 import common_pb2, tts_pb2

@@ -11,7 +11,7 @@ from google.protobuf.message import Message
 
 from orch.plan.episodes import Plan, Protocol
 from orch.store.schema import FORMAT_VERSION
-from orch_common.clients import identity_changes
+from orch_common.identity import identity_changes
 from orch_common.v1 import policy_pb2, sim_pb2
 
 Json = dict[str, Any]
