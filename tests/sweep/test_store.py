@@ -123,7 +123,8 @@ def test_a_long_run_reads_the_same_with_or_without_its_index(sweep, run, tmp_pat
             writer.commit()
     min((run / "episodes").iterdir()).unlink()
     indexed = orch.Run(run).episodes()
-    [index] = (run / ".index").iterdir()
+    index, _ = sorted((run / ".index").iterdir())
+    assert [each.row for each in orch.Run(run).each_episode()] == indexed.to_pylist()
     index.write_bytes(b"damaged")
     assert len(indexed) == 149 and indexed.equals(orch.Run(run).episodes())
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from orch_common.clients import identity_changes
 from orch_common.errors import BadInputError, SetupError, UnavailableError
+from orch_common.identity import identity_changes
 from orch_common.interfaces import Policy, PolicyEpisode, Sim, SimEpisode
 from orch_common.records import Chunk, Finished, Observation, Transition
 from orch_common.v1 import policy_pb2, sim_pb2

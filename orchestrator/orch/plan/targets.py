@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from orch.plan.config import SweepConfig
 from orch_common.addresses import is_address
 from orch_common.errors import BadInputError, unknown_name
 from orch_common.loading import is_reference
+
+if TYPE_CHECKING:  # pydantic is slow to import
+    from orch.plan.config import SweepConfig
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,11 @@ class Target:
         return str(getattr(self.source, "__name__", type(self.source).__name__))
 
 
-def sim_target(config: SweepConfig) -> Target:
+def sim_target(config: "SweepConfig") -> Target:
     return _with_options(Target(_kind("sim", config.sim, SIMS, {}), config.sim), config.sim_option)
 
 
-def policy_targets(config: SweepConfig) -> list[Target]:
+def policy_targets(config: "SweepConfig") -> list[Target]:
     if len(config.policy) > MAX_POLICIES:
         raise BadInputError(f"A sweep has at most {MAX_POLICIES} policies and replicas.")
     targets = [

@@ -4,9 +4,10 @@ The files under episodes/ stay the truth. A copy counts only while its original 
 folder can be deleted at any time.
 """
 
+import itertools
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -54,16 +55,23 @@ def with_group(rows: pa.Table, group: str) -> pa.Table:
     return rows.append_column(GROUP, pa.repeat(group, len(rows)))
 
 
-def indexed_rows(run: Path, keys: Collection[str], columns: Sequence[str]) -> list[pa.Table]:
-    """The copies of those groups, with the column GROUP last."""
-    parts = []
-    for file in (run / FOLDER).glob("*.parquet"):
+def indexed_rows(run: Path, keys: Collection[str], columns: Sequence[str]) -> Iterator[pa.Table]:
+    """The copies of those groups, oldest first, with the column GROUP last."""
+    for file in sorted((run / FOLDER).glob("*.parquet")):
         with suppress(OSError, pa.ArrowException), pq.ParquetFile(file) as parquet:
             rows = parquet.read([*columns, GROUP, _KEY], use_threads=False)
             current = [key for key in rows[_KEY].unique().to_pylist() if key in keys]
             wanted = pc.is_in(rows[_KEY], pa.array(current, pa.string()))
-            parts.append(rows.filter(wanted).select([*columns, GROUP]))
-    return parts
+            yield rows.filter(wanted).select([*columns, GROUP])
+
+
+def by_group(parts: Iterable[pa.Table]) -> Iterator[tuple[str, pa.Table]]:
+    """Each group of `indexed_rows`, without the column GROUP."""
+    for part in parts:
+        rows, offset = part.drop_columns(GROUP), 0
+        for group, members in itertools.groupby(part[GROUP].to_pylist()):
+            yield group, rows.slice(offset, size := len(list(members)))
+            offset += size
 
 
 def _key(name: str, size: int) -> str:

@@ -41,7 +41,7 @@ class Run:
     def episodes_by_group(self, columns: Sequence[str] | None = None) -> pa.Table:
         """With one more column, the name of each row's group."""
         names, keys = _known(columns, schema.EPISODES), index.group_keys(self.path)
-        parts = index.indexed_rows(self.path, set(keys.values()), names)
+        parts = list(index.indexed_rows(self.path, set(keys.values()), names))
         found = {group for part in parts for group in part[index.GROUP].unique().to_pylist()}
         parts += [
             index.with_group(self.read("episodes", group, names), group)
@@ -62,8 +62,15 @@ class Run:
         row_columns: Sequence[str] | None = None,
         step_columns: Sequence[str] | None = None,
     ) -> Iterator[StoredEpisode]:
-        for group in self.groups():
-            yield from self._episodes_of(group, row_columns, step_columns)
+        names = _known(row_columns and [*row_columns, "num_steps"], schema.EPISODES)
+        keys = index.group_keys(self.path)
+        copies = index.by_group(index.indexed_rows(self.path, set(keys.values()), names))
+        copy = next(copies, None)
+        for group in keys:
+            while copy and copy[0] < group:
+                copy = next(copies, None)
+            rows = copy[1] if copy and copy[0] == group else self.read("episodes", group, names)
+            yield from self._episodes_of(group, rows, step_columns)
 
     def episode(self, episode_id: str) -> StoredEpisode:
         groups = dict(
@@ -71,7 +78,8 @@ class Run:
         )
         if episode_id not in groups:
             raise unknown_name("episode", episode_id, groups)
-        stored = self._episodes_of(groups[episode_id], None, None)
+        group = groups[episode_id]
+        stored = self._episodes_of(group, self.read("episodes", group), None)
         return next(each for each in stored if each.row["episode_id"] == episode_id)
 
     def read(self, table: str, group: str, columns: Sequence[str] | None = None) -> pa.Table:
@@ -96,11 +104,10 @@ class Run:
             ) from None
 
     def _episodes_of(
-        self, group: str, row_columns: Sequence[str] | None, step_columns: Sequence[str] | None
+        self, group: str, rows: pa.Table, step_columns: Sequence[str] | None
     ) -> Iterator[StoredEpisode]:
-        wanted = row_columns and list(dict.fromkeys([*row_columns, "num_steps"]))
         steps, offset = self.read("steps", group, step_columns), 0
-        for row in self.read("episodes", group, wanted).to_pylist():
+        for row in rows.to_pylist():
             yield StoredEpisode(row, steps.slice(offset, row["num_steps"]))
             offset += row["num_steps"]
 
@@ -135,7 +142,9 @@ def _read_manifest(path: Path) -> Manifest:
 
 
 def _checked(manifest: Manifest) -> Manifest:
-    """Descriptions are parsed when they are used, which is too late to blame the file."""
+    """These parts are parsed when they are used, which is too late to blame the file."""
+    if (stop := manifest.stopped_early) and not isinstance(stop["rounds"], int):
+        raise ValueError("rounds is not a whole number")
     manifest.sim_description()
     for label in manifest.policies:
         manifest.policy_description(label)

@@ -29,7 +29,7 @@ _COMMIT_INTERVAL_S = 0.8
 _MAX_GROUP_BYTES = 32 << 20
 _STEP_OVERHEAD_BYTES = 400  # of the shared and null columns, which are added when it is written
 _LOCK, _PARTIAL = ".lock", ".partial"
-_GROUPS_PER_INDEX_FILE = 128
+_GROUPS_PER_INDEX_FILE, _FEWEST_WORTH_AN_INDEX = 128, 16
 
 
 def require_usable(path: Path, resume: bool) -> None:
@@ -131,6 +131,9 @@ class RunWriter:
         self._timer.join()
         try:
             self._commit()
+            if len(self._unindexed) >= _FEWEST_WORTH_AN_INDEX:
+                with suppress(OSError):
+                    self._write_index()
         finally:
             self._folder_lock.release()
 
@@ -209,9 +212,12 @@ class RunWriter:
             return
         self._unindexed.append(index.copy_of(rows, self.path / "episodes" / name))
         if len(self._unindexed) == _GROUPS_PER_INDEX_FILE:
-            copies, self._unindexed = pa.concat_tables(self._unindexed), []
-            with _appearing(self.path, f"{index.FOLDER}/{name}") as file:
-                pq.write_table(copies, file, compression="zstd")
+            self._write_index()
+
+    def _write_index(self) -> None:
+        copies, self._unindexed = pa.concat_tables(self._unindexed), []
+        with _appearing(self.path, f"{index.FOLDER}/{copies[index.GROUP][-1]}") as file:
+            pq.write_table(copies, file, compression="zstd")
 
     def _prepare(self, manifest: Manifest, resume: bool) -> None:
         _require_free(self.path, resume)  # again, now that nobody else can be writing
