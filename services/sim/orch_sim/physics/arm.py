@@ -9,6 +9,8 @@ import numpy as np
 from orch_common.errors import FaultError
 from orch_common.values import Vector
 from orch_sim.physics import control
+from orch_sim.physics.control import AFTER_RESET, AIM, GO_ON
+from orch_sim.physics.solver import solver_of
 
 SUBSTEP_S = 0.002
 SUBSTEPS = 25
@@ -35,6 +37,7 @@ class Arm:
         self._plant = control.Plant(
             model._address,
             data._address,
+            solver_of(model, data),
             site.id,
             site.xpos,
             site.xmat.reshape(3, 3),
@@ -48,20 +51,18 @@ class Arm:
 
     def begin_step(self, targets: control.Targets, action: Vector, first: bool = False) -> Vector:
         """Returns the joint positions that cameras see now, which lag `qpos` by a substep."""
-        if first:
-            control.run_first_substep(self._plant, targets, action)
-        control.run(self._plant, targets, action, SUBSTEPS - 2 - first, not first)
+        control.run(self._plant, targets, action, SUBSTEPS - 2, AFTER_RESET if first else AIM)
         seen = self._plant.qpos.copy()
-        control.run(self._plant, targets, action, 1, False)
+        control.run(self._plant, targets, action, 1, GO_ON)
         return seen
 
     def end_step(self, targets: control.Targets, action: Vector) -> None:
-        control.run(self._plant, targets, action, 1, False)
+        control.run(self._plant, targets, action, 1, GO_ON)
         self._require_stable()
 
     def carry_on(self, targets: control.Targets, last_action: Vector, substeps: int) -> None:
         """Let time pass, with the hand and the gripper still heading where they were last sent."""
-        control.run(self._plant, targets, last_action, substeps, False)
+        control.run(self._plant, targets, last_action, substeps, GO_ON)
         self._require_stable()
 
     def state(self) -> Vector:

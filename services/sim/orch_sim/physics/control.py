@@ -16,16 +16,21 @@ from numba import njit
 
 from orch_common.values import Vector
 from orch_sim import libraries
-from orch_sim.physics import native
+from orch_sim.physics import native, solver
+from orch_sim.physics.native import inner
+from orch_sim.physics.solver import Solver
 
 JOINTS = 7
 _METRES_PER_UNIT = 0.05
 _RADIANS_PER_UNIT = 0.5
 _STIFFNESS = 150.0
 _GRIPPER_RATE = 0.01  # of half its range, each substep
+# A substep goes on towards the targets that the arm has, or aims for a new action's. After a reset
+# robosuite acts on stale readings, by which the arm is on target, and only cancels gravity.
+GO_ON, AIM, AFTER_RESET = range(3)
 
 _opspace_matrices, _nullspace_torques, _orientation_error = (
-    njit(cache=True)(inspect.unwrap(getattr(libraries.robosuite().utils.control_utils, name)))
+    inner(inspect.unwrap(getattr(libraries.robosuite().utils.control_utils, name)))
     for name in ("opspace_matrices", "nullspace_torques", "orientation_error")
 )
 
@@ -35,6 +40,7 @@ class Plant(NamedTuple):
 
     model: int
     data: int
+    solver: Solver
     hand_site: int
     hand_position: Vector
     hand_rotation: Vector
@@ -56,38 +62,25 @@ class Targets(NamedTuple):
 
 
 @njit(cache=True, nogil=True)
-def run(plant: Plant, targets: Targets, action: Vector, substeps: int, aim: bool) -> None:
-    """`aim` starts a new action; without it, the arm goes on towards the targets that it has."""
+def run(plant: Plant, targets: Targets, action: Vector, substeps: int, opening: int) -> None:
+    """`opening` says what the first of the substeps does."""
     for substep in range(substeps):
-        _prepare(plant, 2)
-        if aim and substep == 0:
+        kind = GO_ON if substep else opening
+        native.mj_step1(plant.model, plant.data)
+        problem = solver.pose(plant.solver)
+        # All that robosuite's forward passes leave behind is the solver's first guess.
+        solver.accelerate(plant.solver, problem, 1 if kind == AFTER_RESET else 2)
+        if kind == AIM:
             _aim(plant, targets, action)
-        _actuate(plant, targets, _torques(plant, targets), action[6])
-        native.mj_step2(plant.model, plant.data)
+        torques = plant.bias if kind == AFTER_RESET else _torques(plant, targets)
+        _actuate(plant, targets, torques, action[6])
+        # The rest is `mj_step2`, without sensors.
+        solver.accelerate(plant.solver, problem, np.int64(1))
+        native.mj_check_acc(plant.model, plant.data)
+        native.mj_euler(plant.model, plant.data)
 
 
-@njit(cache=True)
-def run_first_substep(plant: Plant, targets: Targets, action: Vector) -> None:
-    """After a reset robosuite acts on readings from before the start state was loaded.
-
-    By those the arm is at rest and on target, so it gets only the torques that cancel gravity.
-    """
-    _prepare(plant, 1)
-    _actuate(plant, targets, plant.bias[:JOINTS], action[6])
-    native.mj_step2(plant.model, plant.data)
-
-
-@njit(cache=True)
-def _prepare(plant: Plant, forward_passes: int) -> None:
-    """All that robosuite's forward passes leave behind: readings, and the solver's first guess."""
-    native.mj_step1(plant.model, plant.data)
-    native.mj_fwd_actuation(plant.model, plant.data)
-    native.mj_fwd_acceleration(plant.model, plant.data)
-    for _ in range(forward_passes):
-        native.mj_fwd_constraint(plant.model, plant.data)
-
-
-@njit(cache=True)
+@inner
 def _actuate(plant: Plant, targets: Targets, torques: Vector, gripper: float) -> None:
     limits = plant.ctrl_range
     for joint in range(JOINTS):
@@ -98,7 +91,7 @@ def _actuate(plant: Plant, targets: Targets, torques: Vector, gripper: float) ->
         plant.ctrl[finger] = 0.5 * (high + low) + 0.5 * (high - low) * side * targets.grip[0]
 
 
-@njit(cache=True)
+@inner
 def _aim(plant: Plant, targets: Targets, action: Vector) -> None:
     turn = np.empty(3)
     for axis in range(3):
@@ -109,7 +102,7 @@ def _aim(plant: Plant, targets: Targets, action: Vector) -> None:
         np.dot(_rotation_matrix(turn), plant.hand_rotation, targets.rotation)
 
 
-@njit(cache=True)
+@inner
 def _rotation_matrix(turn: Vector) -> Vector:
     """Of an axis-angle vector, rounded to single precision wherever robosuite's is."""
     angle = math.sqrt(np.dot(turn, turn))
@@ -130,7 +123,7 @@ def _rotation_matrix(turn: Vector) -> Vector:
     return matrix
 
 
-@njit(cache=True)
+@inner
 def _torques(plant: Plant, targets: Targets) -> Vector:
     """Drive the hand to its target, and the arm to its posture without disturbing the hand."""
     linear, angular = np.empty((3, len(plant.qvel))), np.empty((3, len(plant.qvel)))
@@ -153,7 +146,7 @@ def _torques(plant: Plant, targets: Targets) -> Vector:
     return torques
 
 
-@njit(cache=True)
+@inner
 def _arm_columns(parts: tuple[Vector, ...]) -> Vector:
     """Stacked, and column-major like robosuite's, since BLAS rounds by the layout."""
     stacked = np.empty((JOINTS, 3 * len(parts))).T
@@ -163,7 +156,7 @@ def _arm_columns(parts: tuple[Vector, ...]) -> Vector:
     return stacked
 
 
-@njit(cache=True)
+@inner
 def _mass_matrix(plant: Plant) -> Vector:
     """MuJoCo stores a chain's rows one after another, each from its diagonal leftwards."""
     mass = np.empty((JOINTS, JOINTS)).T
@@ -174,12 +167,12 @@ def _mass_matrix(plant: Plant) -> Vector:
     return mass
 
 
-@njit(cache=True)
+@inner
 def _spring(error: float, velocity: float) -> float:
     """Critically damped."""
     return error * _STIFFNESS - velocity * (2 * math.sqrt(_STIFFNESS))
 
 
-@njit(cache=True)
+@inner
 def _clip(value: float) -> float:
     return min(max(value, -1.0), 1.0)
