@@ -93,5 +93,5 @@ def test_a_misspelt_config_key_is_bad_input(tmp_path):
 
 
 def test_a_key_with_no_value_takes_its_default():
-    plan = orch.preview(policy=None, suite=None, policy_option=None).plan
+    plan = orch.preview(policy=None, suite=None, policy_option=None, sim=None, seed=None).plan
     assert (plan.policies, plan.suites) == (("scripted",), ["robosuite"])

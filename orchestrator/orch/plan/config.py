@@ -15,7 +15,7 @@ _MAX_INDEX = 2**31 - 1
 
 
 def _listed(given: Any) -> Any:
-    if given is None:  # a key with nothing after it
+    if given is None:  # an option with nothing after it
         return []
     return given if isinstance(given, list | tuple | range) else [given]
 
@@ -25,9 +25,7 @@ def _names(given: Any) -> list[str]:
     return list(dict.fromkeys(name for name in names if name))
 
 
-def _task_ids(given: Any) -> list[int] | None:
-    if given is None:
-        return None
+def _task_ids(given: Any) -> list[int]:
     spans = []
     for part in _names(given) or [""]:
         match = _RANGE.fullmatch(part)

@@ -28,11 +28,14 @@ class Settings(pydantic.BaseModel):
 
     @pydantic.model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, Mapping) else ():
+    def _known_keys_with_values(cls, given: Any) -> Any:
+        """A key with nothing after it takes its default."""
+        if not isinstance(given, Mapping):
+            return given
+        for key in given:
             if key not in cls.model_fields:
                 raise unknown_name("setting", str(key), cls.model_fields)
-        return given
+        return {key: value for key, value in given.items() if value is not None}
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
@@ -53,11 +56,11 @@ def _explain(problem: Mapping[str, Any]) -> str:
 def read_settings_file(path: Path) -> dict[str, Any]:
     """JSON or TOML by its suffix, otherwise YAML."""
     try:
-        with path.open("rb") as file:  # a pipe has no size to ask for
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
+        with path.open(encoding="utf-8-sig") as file:  # a pipe has no size to ask for
+            text = file.read(MAX_FILE_BYTES + 1)
+        if len(text.encode()) > MAX_FILE_BYTES:
             raise ValueError(f"it is larger than {MAX_FILE_BYTES >> 20} MiB")
-        content = _parse(data.decode("utf-8-sig"), path.suffix.lower())
+        content = _parse(text, path.suffix.lower())
         _require_plain(content, MAX_DEPTH)
     except UnicodeDecodeError:
         raise BadInputError(f"Cannot read {path}: save it as UTF-8.") from None
