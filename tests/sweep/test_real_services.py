@@ -2,6 +2,7 @@
 
 import json
 import signal
+import tempfile
 from contextlib import suppress
 
 import psutil
@@ -9,6 +10,7 @@ import pytest
 
 import orch
 from orch.analyse.labels import Labeller
+from orch.launch import endpoint
 from orch.launch.servers import Servers
 from orch.plan.config import SweepConfig
 from orch.plan.episodes import Protocol, make_plan
@@ -97,6 +99,22 @@ def test_a_killed_server_costs_a_retry_and_never_a_score(reference, run, victim)
     assert max(orch.Run(run).episodes()["attempts"].to_pylist()) > 1
     assert_same_rows(run, reference)
     wait_until(lambda: all_gone(children), timeout_s=60)
+
+
+def test_a_service_that_hangs_is_started_again_whatever_tmpdir_is(tmp_path, monkeypatch):
+    (odd := tmp_path / "100%41 é #1").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(odd))
+    with Servers(orch.Progress()) as servers:
+        before = set(psutil.Process().children())
+        policy = servers.policy(Target("service", "scripted"))
+        servers.wait()
+        [hung] = set(psutil.Process().children()) - before
+        hung.suspend()
+        wait_until(lambda: hung.status() == psutil.STATUS_STOPPED)
+        monkeypatch.setattr(endpoint, "_COMEBACK_S", 0.1)
+        monkeypatch.setattr(endpoint, "_HEALTH_TIMEOUT_S", 0.2)
+        servers.wait()
+        assert policy.describe().privileged and all_gone([hung])
 
 
 def test_ctrl_c_while_servers_start_leaves_no_process(run):

@@ -66,6 +66,24 @@ def test_another_chunk_length_or_checkpoint_is_another_policy(sweep, tmp_path):
         sweep(policy=trained, out=out, resume=True)
 
 
+def test_a_change_to_a_module_that_the_policy_imports_is_another_policy(sweep, tmp_path):
+    files = {
+        "stepper.py": "def act(seen):\n    from legs.gait import SPEED\n    return [SPEED, 0]",
+        "legs/gait.py": "from .tuning import SPEED",
+        "legs/tuning.py": "SPEED = 1",
+    }
+    (tmp_path / "legs").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    settings = {"policy": f"{tmp_path}/stepper.py:act", "episodes": 1, "resume": True}
+    sweep(**settings)
+    (tmp_path / "plots.py").touch()
+    assert sweep(**settings).complete
+    (tmp_path / "legs/tuning.py").write_text("SPEED = 0")
+    with pytest.raises(orch.BadInputError, match="code was"):
+        sweep(**settings)
+
+
 def test_resuming_runs_errors_again_and_keeps_the_attempts_outside_the_globs(sweep, run, tmp_path):
     broken = {1}
 

@@ -18,6 +18,7 @@ from orch_common.interfaces import Policy, PolicyEpisode
 from orch_common.isolation import episode_copy
 from orch_common.options import call_with_options, without_secrets
 from orch_common.records import Chunk, Observation, Scene
+from orch_common.sources import code_digest
 from orch_common.v1 import common_pb2, policy_pb2
 from orch_common.values import Pixels, Value
 
@@ -198,13 +199,13 @@ def _name(target: Any) -> str:
 
 
 def _identity(target: Any, options: Mapping[str, str]) -> common_pb2.Identity:
-    source = getattr(inspect.getmodule(target), "__file__", None)
     named = getattr(target, "checkpoint", None)  # this may also be the loaded weights
     checkpoint = str(named) if isinstance(named, str | Path) else options.get("checkpoint", "")
+    checkpoint = without_secrets({"checkpoint": checkpoint})["checkpoint"]
     weights = Path(checkpoint).expanduser()
     return common_pb2.Identity(
         name=_name(target),
-        code=identity.digest(Path(source)) if source else "",
+        code=code_digest(inspect.getmodule(target)),
         # By content, since training overwrites a file under the same name.
         checkpoint=identity.digest(weights) if checkpoint and weights.exists() else checkpoint,
         details=without_secrets(options),
