@@ -3,13 +3,14 @@
 Usage: python -m benchmarks.orchestrator [start|relay|scale]...
 """
 
+import os
 import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -72,7 +73,7 @@ def timed(label):
 
 
 def start(folder):
-    for arguments in (["--help"], ["sweep", "--suite", "libero_10", "--dry-run"], ["list"]):
+    for arguments in (["--help"], ["sweep", "--suite", "libero_10", "--dry-run"]):
         seconds = []
         for _ in range(5):
             began = time.perf_counter()
@@ -90,8 +91,14 @@ def start(folder):
 
 
 def relay(folder):
+    """The orchestrator has one core. The servers, which use more time than it, have the others."""
     command = [sys.executable, "-m", "benchmarks.orchestrator", "--serve", folder]
-    with subprocess.Popen(command, stdin=subprocess.PIPE):
+    own, *others = cores = os.sched_getaffinity(0)
+    with ExitStack() as stack:
+        stack.callback(os.sched_setaffinity, 0, cores)
+        os.sched_setaffinity(0, others or cores)
+        stack.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE))
+        os.sched_setaffinity(0, [own])
         support.wait_until((folder / "p").exists)
         servers = {"sim": f"unix:{folder}/s", "policy": f"unix:{folder}/p", "tasks": 0}
         for lanes, episodes, steps in ((8, 8, 10), (8, 16, 300), (256, 256, 30)):

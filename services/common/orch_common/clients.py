@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 from orch_common import values, wire
 from orch_common.connection import Connection
 from orch_common.errors import FaultError, SwappedError
+from orch_common.identity import identity_changes
 from orch_common.interfaces import Policy, PolicyEpisode, Sim, SimEpisode
 from orch_common.records import Chunk, Finished, Observation, Transition
 from orch_common.v1 import common_pb2, policy_pb2, sim_pb2
@@ -15,21 +16,6 @@ from orch_common.values import Image, Value, Vector
 _DESCRIBE_TIMEOUT_S = 30.0
 _OPERATOR_TIMEOUT_S = 24 * 3600.0  # setting up a scene, or judging one, may span a night
 _BEATS_PER_DEADLINE = 5
-
-
-def identity_changes(before: common_pb2.Identity, after: common_pb2.Identity) -> list[str]:
-    """One phrase for each part that differs."""
-    old, new = identity_parts(before), identity_parts(after)
-    return [
-        f"{part} was {old.get(part)!r}, is now {new.get(part)!r}"
-        for part in {**old, **new}
-        if old.get(part) != new.get(part)
-    ]
-
-
-def identity_parts(identity: common_pb2.Identity) -> dict[str, str]:
-    named = {part: getattr(identity, part) for part in ("name", "code", "lock", "checkpoint")}
-    return named | {f"details.{key}": identity.details[key] for key in sorted(identity.details)}
 
 
 def require_same(address: str, before: common_pb2.Identity, after: common_pb2.Identity) -> None:

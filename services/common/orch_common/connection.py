@@ -74,10 +74,20 @@ class Connection:
         timeout_s: float | None = None,
     ) -> Response:
         """`method` is such as "orch.v1.Sim/Describe"."""
+        timeout_s = timeout_s or self.timeout_s
         with self.errors():
             rpc: Any = self._channel.unary_unary(f"/{method}")
-            data = rpc(request.SerializeToString(), timeout=timeout_s or self.timeout_s)
-            return response.FromString(data)
+            try:
+                return response.FromString(rpc(request.SerializeToString(), timeout=timeout_s))
+            except grpc.RpcError as error:
+                if error.code() == grpc.StatusCode.DEADLINE_EXCEEDED:
+                    raise self.silence(timeout_s) from None
+                raise
+
+    def silence(self, seconds: float) -> UnavailableError:
+        return UnavailableError(
+            f"{self.address} gave no answer in {seconds:g} s. Its log may say why it hangs."
+        )
 
     def stream(self, method: str, response: type[Response]) -> "Stream[Response]":
         with self.errors():
@@ -183,13 +193,13 @@ class Stream(Generic[Response]):
 
     @contextmanager
     def _waiting(self) -> Iterator[None]:
-        address, timeout_s = self._connection.address, self._connection.timeout_s
+        timeout_s = self._connection.timeout_s
         self._deadlines.append(deadline := time.monotonic() + timeout_s)
         try:
             yield
         except UnavailableError:
             if self._timed_out:
-                raise UnavailableError(f"{address} gave no answer in {timeout_s:g} s.") from None
+                raise self._connection.silence(timeout_s) from None
             raise
         finally:
             self._deadlines.remove(deadline)
