@@ -60,11 +60,15 @@ def test_messages_arrive_in_order_and_a_good_end_is_none(call):
     assert [call.receive() for _ in range(5)] == [*messages, None, None]
 
 
+def test_a_question_follows_what_was_sent_before_it(call):
+    call.send(bytes(3 << 20))
+    assert [len(call.receive(b"second")), call.receive()] == [3 << 20, b"second"]
+
+
 def test_a_bad_end_raises_its_status_each_time(call):
-    call.send(b"fail")
-    for _ in range(2):
+    for question in (b"fail", None, b"again"):
         with pytest.raises(StatusError) as raised:
-            call.receive()
+            call.receive(question)
         assert raised.value.args == (grpc.StatusCode.INVALID_ARGUMENT, "é, as asked")
         call.send(b"too late")
 

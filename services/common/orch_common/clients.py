@@ -76,6 +76,7 @@ class _RemoteSimEpisode(SimEpisode):
         self._stream = connection.stream("orch.v1.Sim/Episode", sim_pb2.EpisodeResponse)
         self._closed = threading.Event()
         if sim.heartbeat_s:
+            self._stream.shared = True
             threading.Thread(target=self._beat, args=[sim.heartbeat_s], daemon=True).start()
         with ExitStack() as on_error:
             on_error.callback(self.close)

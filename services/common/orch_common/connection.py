@@ -158,6 +158,7 @@ class Stream(Generic[Response]):
         self._call = call
         self._deadlines: list[float] = []  # one for each thread that is waiting
         self._timed_out = False
+        self.shared = False  # whether another thread sends too
 
     def send(self, request: Message) -> None:
         with self._waiting():
@@ -168,16 +169,18 @@ class Stream(Generic[Response]):
         with self._waiting():
             self._call.send(None)
 
-    def receive(self) -> Response:
+    def receive(self, question: Message | None = None) -> Response:
+        asked = None if question is None else question.SerializeToString()
         with self._waiting(), self._connection.errors():
-            if (data := self._call.receive()) is None:
+            if (data := self._call.receive(asked)) is None:
                 raise FaultError(f"{self._connection.address} ended the stream without answering.")
             return self._response.FromString(data)
 
     def ask(self, request: Message, expected: str) -> Response:
         """Send a request and return its response, which must be of the `expected` kind."""
-        self.send(request)
-        response = self.receive()
+        if self.shared:
+            self.send(request)
+        response = self.receive(None if self.shared else request)
         if (kind := response.WhichOneof("kind")) != expected:
             raise FaultError(f"{self._connection.address} answered with {kind}, not {expected}.")
         return response

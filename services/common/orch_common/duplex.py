@@ -47,12 +47,19 @@ class Duplex:
             operation = _core.SendMessageOperation(message, 0)
         with self._changed:
             self._wait_for(_SEND)
-            self._start(operation, _SEND)
+            self._start([operation], _SEND)
 
-    def receive(self) -> bytes | None:
-        """None if the server has ended the call well; otherwise its status is raised."""
+    def receive(self, question: bytes | None = None) -> bytes | None:
+        """None if the server has ended the call well; otherwise its status is raised.
+
+        A `question` is sent first. That is quicker than `send`, but no other thread may be sending.
+        """
+        operations = [_core.ReceiveMessageOperation(0)]
         with self._changed:
-            self._start(_core.ReceiveMessageOperation(0), _RECEIVE)
+            if question is not None:
+                self._wait_for(_SEND)
+                operations.append(_core.SendMessageOperation(question, 0))
+            self._start(operations, _RECEIVE)
             self._wait_for(_RECEIVE)
             message, self._message = self._message, None
             if message is None:
@@ -71,8 +78,8 @@ class Duplex:
             while self._due:
                 self._wait_for(next(iter(self._due)))
 
-    def _start(self, operation: Any, tag: str) -> None:
-        if self._call.operate([operation], tag):
+    def _start(self, operations: list[Any], tag: str) -> None:
+        if self._call.operate(operations, tag):
             self._due.add(tag)
 
     def _wait_for(self, tag: str) -> None:
