@@ -107,7 +107,7 @@ def grown(source: str, times: int, in_a_file: int, folder: Path) -> None:
         else:
             steps = pa.concat_tables(each.steps for each in groups[number])
             pq.write_table(steps, folder / "steps" / name, compression="zstd")
-        if len(copies) == GROUPS_IN_AN_INDEX_FILE:
+        if len(copies) == GROUPS_IN_AN_INDEX_FILE or number == times * len(groups) - 1:
             indexed, copies = pa.concat_tables(copies), []
             pq.write_table(indexed, folder / index.FOLDER / name, compression="zstd")
     tasks = tuple(replace(task, episodes=times * task.episodes) for task in plan.tasks)
