@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from orch.api.check import check_server
-from orch_common import security
+from orch_common import security, subnet
 from orch_common.adapter import as_policy
 from orch_common.clients import RemotePolicy
 from orch_common.connection import Connection
@@ -18,7 +18,7 @@ from orch_common.errors import BadInputError, SetupError, UnavailableError
 from orch_common.server import Server
 from orch_common.servicers import PolicyServicer
 from tests.check.servers import served
-from tests.support import ORCH, orch
+from tests.support import ORCH, orch, serving
 from tests.toy import Walker
 
 TOKEN = secrets.token_urlsafe()
@@ -54,6 +54,28 @@ def name_at(address):
 def test_listening_beyond_loopback_is_refused(listen):
     with pytest.raises(BadInputError, match=r"--tls-cert.*--insecure"):
         Server(SERVICE, listen)
+
+
+@pytest.mark.parametrize(
+    ("route", "admitted"),
+    [
+        ("lo 0000007F 00000000 0001 0 0 0 000000FF", True),
+        ("lo 0000007F 010011AC 0003 0 0 0 000000FF", False),  # only through a gateway
+        ("eth0 00000000 00000000 0001 0 0 0 00000000", False),  # the way to everywhere
+        ("eth0 000011AC 00000000 0001 0 0 0 0000FFFF", False),
+    ],
+)
+def test_a_container_answers_only_its_own_subnet(monkeypatch, tmp_path, route, admitted):
+    (tmp_path / "routes").write_text(f"Iface Destination Gateway\n{route}\n")
+    monkeypatch.setattr(subnet, "_ROUTES", tmp_path / "routes")
+    monkeypatch.setattr(subnet, "_ALWAYS", ())  # so that this machine can stand for another
+    monkeypatch.setenv("ORCH_SUBNET_ONLY", "1")
+    with serving(PolicyServicer(as_policy(Walker))) as address:
+        if admitted:
+            assert name_at(address) == "Walker"
+        else:
+            with pytest.raises(SetupError, match=r"only its own subnet, not 127\.0\.0\.1"):
+                name_at(address)
 
 
 def test_the_right_token_is_served(address):

@@ -13,7 +13,7 @@ from google.protobuf import descriptor_pb2
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import DecodeError, Message
 
-from orch_common import addresses, limits, ports, probe, standard
+from orch_common import addresses, limits, ports, probe, standard, subnet
 from orch_common.errors import (
     BadInputError,
     OrchError,
@@ -70,6 +70,7 @@ class Server:
             )
         self._servicer: Servicer | None = None
         self._ready = threading.Event()
+        self._guard = subnet.SubnetGuard() if os.environ.get(subnet.VARIABLE) == "1" else None
         self._server = grpc.server(
             ThreadPoolExecutor(limits.MAX_STREAMS),
             self._handlers(service),
@@ -120,6 +121,8 @@ class Server:
 
     def _behaviour(self, method: MethodDescriptor) -> Behaviour:
         def call(request: Any, context: grpc.ServicerContext) -> Any:
+            if self._guard is not None:
+                self._guard.admit(context)
             if self._servicer is None:
                 raise UnavailableError("The server is still loading.")
             return getattr(self._servicer, method.name.lower())(request)
