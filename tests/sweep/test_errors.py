@@ -7,6 +7,7 @@ import pytest
 
 import orch
 from orch.launch import endpoint
+from orch.run import runner
 from orch_common.adapter import as_policy
 from orch_common.errors import UnavailableError
 from orch_common.servicers import PolicyServicer
@@ -87,6 +88,17 @@ def test_a_server_that_hangs_is_retried_and_then_an_error(sweep, run):
     [row] = orch.Run(run).episodes().to_pylist()
     assert (row["status"], row["attempts"]) == ("error", 2)
     assert "no answer in 0.2 s" in row["error"]
+
+
+def test_a_server_that_loses_every_episode_stops_the_sweep(sweep, run, monkeypatch):
+    monkeypatch.setattr(runner, "MAX_LOST_IN_A_ROW", 3)
+
+    def lost(seen):
+        raise UnavailableError("out of memory")
+
+    with pytest.raises(orch.StoppedError, match=r"3 episodes in a row.*out of memory"):
+        sweep(policy=lost, retries=0)
+    assert 2 <= len(rows(run)) <= 4
 
 
 class Interrupting(LineSim):

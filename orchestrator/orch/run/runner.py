@@ -14,6 +14,8 @@ from orch_common.interfaces import Policy, Sim
 
 # Lets a dying server be seen to be dead, and a busy one drain, before the next attempt.
 _RETRY_PAUSE_S = 0.25
+# A server that hangs in every episode would otherwise cost each its time-outs.
+MAX_LOST_IN_A_ROW = 10
 
 
 class Runner:
@@ -37,6 +39,7 @@ class Runner:
         self._retries = 0 if world.physical else retries
         self._recover = recover
         self._recovering = threading.Lock()
+        self._lost_in_a_row = 0
 
     def run(
         self, episodes: Sequence[Episode], in_order: bool = False
@@ -68,7 +71,9 @@ class Runner:
         for attempt in range(1, self._retries + 2):
             rollout = Rollout(episode, attempt)
             if not self._was_lost(rollout):
-                break
+                self._lost_in_a_row = 0
+                yield rollout
+                return
             if stopped.wait(_RETRY_PAUSE_S):
                 return
             try:
@@ -77,7 +82,12 @@ class Runner:
             except SetupError:
                 yield rollout
                 raise
+        self._lost_in_a_row += 1
         yield rollout
+        if self._lost_in_a_row >= MAX_LOST_IN_A_ROW:
+            raise SetupError(
+                f"{MAX_LOST_IN_A_ROW} episodes in a row were lost at every attempt. {rollout.error}"
+            )
 
     def _was_lost(self, rollout: Rollout) -> bool:
         """Plays it, and tells whether a lost server ended it."""
