@@ -39,6 +39,14 @@ def test_recorded_noise_is_what_was_recorded(tmp_path):
     assert pitch_hz(noisy) == pytest.approx(3000, abs=5)
 
 
+def test_a_noise_folder_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("orch.speech.noise.MAX_FOLDER_ENTRIES", 2)
+    for name in ("fan.wav", ".hidden", "notes.txt"):
+        (tmp_path / name).touch()
+    with pytest.raises(BadInputError, match="more than 2 entries"):
+        distorted(f"additive_noise:noise={tmp_path}", sine())
+
+
 def test_silent_noise_is_refused(tmp_path):
     write_sound(tmp_path / "nothing.wav", sine(level=0))
     with pytest.raises(BadInputError, match="is silent"):

@@ -37,7 +37,10 @@ def asking(repo: str, subject: str) -> Iterator[None]:
     except HFValidationError as error:
         raise BadInputError(str(error)) from None
     except HUB_ERRORS as error:
-        raise SetupError(f"Cannot get {subject} from the hub: {error}") from None
+        raise SetupError(
+            f"Cannot get {subject} from the hub: {error}\n"
+            "Finished files are kept. Check the network, and run the same command again."
+        ) from None
 
 
 def _refusal(error: HfHubHTTPError, repo: str, subject: str) -> OrchError:

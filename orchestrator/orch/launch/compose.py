@@ -70,11 +70,6 @@ def find_containers() -> dict[str, Container]:
     return found if any(each.is_up for each in found.values()) else {}
 
 
-def find_services() -> dict[str, str]:
-    """The address of each service that is up, loading or ready, by its name in compose.yaml."""
-    return {service: each.address for service, each in find_containers().items() if each.is_up}
-
-
 def project_containers() -> list[Container]:
     """Those that are up come last."""
     project = os.environ.get("ORCH_COMPOSE_PROJECT", _DEFAULT_PROJECT)

@@ -1,6 +1,7 @@
 """Noise at a stated ratio to the speech."""
 
 import functools
+import itertools
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from orch_common.options import user_path
 
 # How much of each noise recording is used.
 NOISE_LIMIT_S = 300
+MAX_FOLDER_ENTRIES = 100_000
 _TALKERS = 6
 _ATTEMPTS = 20
 # They name nothing that a robot is asked to handle.
@@ -56,8 +58,14 @@ class AdditiveNoise(AudioStep):
         assert self.recordings is not None
         if self.recordings.is_file() or not self.noise:
             return [self.recordings] if self.noise else []
-        found = self.recordings.rglob("[!.]*")
-        return sorted(file for file in found if file.suffix.lower() in SUFFIXES)
+        found = list(itertools.islice(self.recordings.rglob("*"), MAX_FOLDER_ENTRIES + 1))
+        if len(found) > MAX_FOLDER_ENTRIES:
+            raise BadInputError(
+                f"The noise folder {self.noise} holds more than {MAX_FOLDER_ENTRIES:,} entries. "
+                "Name one with only the recordings."
+            )
+        sounds = (file for file in found if file.suffix.lower() in SUFFIXES)
+        return sorted(file for file in sounds if not file.name.startswith("."))
 
     def apply(self, audio: Audio, context: Context) -> Audio:
         wanted = power(audio.samples) / 10 ** (self.snr_db / 10)
