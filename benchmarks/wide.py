@@ -71,7 +71,7 @@ def _export(about: str, run: str) -> Case:
 CASES = [
     _sweep("2 LIBERO episodes", suite="libero_object", tasks=0, episodes=2),
     _sweep("2,000 toy episodes", sim="benchmarks.wide_inputs:Line", policy="random", episodes=1000),
-    _report(f"{SMALL}, drawing one", "libero", videos=1),
+    _report(f"{SMALL}, with `--videos 1`", "libero", videos=1),
     _report(SMALL, "libero"),
     _report(FILES, "many_files"),
     _report(LARGE, "many_episodes"),

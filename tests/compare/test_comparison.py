@@ -1,6 +1,7 @@
 import pytest
 
 import orch
+from orch.present import comparison as words
 from tests.compare.runs import write_run
 from tests.toy import LineSim, Walker
 
@@ -151,3 +152,7 @@ def test_the_leaderboard_ranks_only_by_what_is_shown(tmp_path):
 def test_a_tasks_verdict_must_hold_however_its_errors_would_go(compare):
     tasks = compare(" ".join(["-" * 20] * 2), f"{'+' * 10}{'E' * 10} {'+' * 10}{'-' * 10}").tasks
     assert [task.verdict for task in tasks] == ["cannot tell", "better"]
+
+
+def test_a_difference_of_every_episode_is_written_plainly(compare):
+    assert words.verdict(compare("----", "++++")).endswith("a difference of 100 points.")

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from orch.analyse.leaderboard import Leaderboard
 from orch.analyse.margin import DEFAULT_MARGIN
 from orch.present.files import text_file
-from orch.present.report.videos import DEFAULT_VIDEOS
+from orch.present.report.videos import DEFAULT_VIDEOS, VideoMaker
 from orch.progress import Progress
 from orch_common.disk import writing
 
@@ -40,17 +41,16 @@ def write_comparison(
         from orch.present.report.comparison import Cinema, comparison_sections
         from orch.present.report.media import Media
         from orch.present.report.page import html_page
-        from orch.present.report.videos import draw_videos
 
         media, told = Media.beside(Path(html)), progress or Progress()
-        cinema = Cinema(
-            lambda side, ids: draw_videos(side.run, ids, media, told, sim, sim_option),
-            media,
-            videos,
-        )
-        _write(
-            html, html_page(_TITLE, _subtitle(board), comparison_sections(board, margin, cinema))
-        )
+        with ExitStack() as opened:
+            makers = {
+                run: opened.enter_context(closing(VideoMaker(run, media, told, sim, sim_option)))
+                for run in {side.run for side in board.sides}
+            }
+            cinema = Cinema(lambda side, ids: makers[side.run].videos(ids), media, videos)
+            page = html_page(_TITLE, _subtitle(board), comparison_sections(board, margin, cinema))
+        _write(html, page)
 
 
 def add_to_github_summary(board: Leaderboard, margin: float | None) -> None:

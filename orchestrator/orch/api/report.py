@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,7 +50,8 @@ def report(
     subject = Subject(
         opened, progress or Progress(), media, videos, demonstrations, sim, sim_option
     )
-    text = FORMATS[format](subject)
+    with closing(subject):
+        text = FORMATS[format](subject)
     if path is not None:
         with text_file(path) as file:
             file.write(text)

@@ -61,7 +61,7 @@ def verdict(comparison: Comparison) -> str:
         return said
     return (
         f"{said} About {more.pairs:,} more episodes of each would reveal a difference of "
-        f"{100 * more.difference:.2g} points."
+        f"{100 * more.difference:.3g} points."
     )
 
 

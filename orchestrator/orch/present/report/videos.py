@@ -1,14 +1,20 @@
 """The videos beside a page."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from orch.analyse.labels import VERSION
 from orch.present.report.media import Media
 from orch.progress import Progress
 from orch.store.reader import Run
 from orch_common.errors import OrchError
+
+if TYPE_CHECKING:
+    from orch.present.frames import Frames
 
 DEFAULT_VIDEOS = 8
 
@@ -21,29 +27,43 @@ class Videos:
     obstacle: str | None = None
 
 
-def draw_videos(
-    run: Run,
-    episode_ids: Sequence[str],
-    media: Media,
-    progress: Progress,
-    sim: object = None,
-    sim_option: Mapping[str, str] | None = None,
-) -> Videos:
-    """In real time, so that two stay in step. One that is already there is not drawn again."""
-    wanted = {each: media.path(key, ".mp4") for each, key in _keys(run, episode_ids).items()}
-    missing = {each: path for each, path in wanted.items() if not path.exists()}
-    obstacle = None
-    try:
-        if missing:
-            from orch.present.frames import Frames  # with gRPC, which is slow to import
+class VideoMaker:
+    """Starts the simulator for the first video that is missing, and keeps it until closed."""
+
+    def __init__(
+        self,
+        run: Run,
+        media: Media,
+        progress: Progress,
+        sim: object = None,
+        sim_option: Mapping[str, str] | None = None,
+    ) -> None:
+        self._run, self._media, self._progress = run, media, progress
+        self._sim, self._sim_option, self._opened = sim, sim_option, ExitStack()
+
+    def videos(self, episode_ids: Sequence[str]) -> Videos:
+        """In real time, so that two stay in step. One that is already there is not drawn again."""
+        keys, obstacle = _keys(self._run, episode_ids), None
+        wanted = {each: self._media.path(key, ".mp4") for each, key in keys.items()}
+        if missing := {each: path for each, path in wanted.items() if not path.exists()}:
             from orch.present.report.drawing import draw
 
-            with Frames(run, progress, sim, sim_option) as frames:
-                draw(run, missing, frames, progress)
-    except OrchError as error:  # a page without video is still worth having
-        obstacle = f"Videos are missing. {error}"
-        progress.say(obstacle)
-    return Videos({each: path for each, path in wanted.items() if path.exists()}, obstacle)
+            try:
+                draw(self._run, missing, self._frames, self._progress)
+            except OrchError as error:  # a page without video is still worth having
+                obstacle = f"Videos are missing. {error}"
+                self._progress.say(obstacle)
+        return Videos({each: path for each, path in wanted.items() if path.exists()}, obstacle)
+
+    def close(self) -> None:
+        self._opened.close()
+
+    @cached_property
+    def _frames(self) -> "Frames":
+        from orch.present.frames import Frames  # with gRPC, which is slow to import
+
+        frames = Frames(self._run, self._progress, self._sim, self._sim_option)
+        return self._opened.enter_context(frames)
 
 
 def _keys(run: Run, episode_ids: Sequence[str]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from orch.analyse.labels import Row, labelled_rows
 from orch.analyse.rates import Summary, summarise
 from orch.present.report.media import Media
 from orch.present.report.page import Section
-from orch.present.report.videos import Videos, draw_videos
+from orch.present.report.videos import VideoMaker, Videos
 from orch.progress import Progress
 from orch.store.reader import Run
 
@@ -46,11 +46,16 @@ class Subject:
         return explain_rows(self.rows)
 
     def draw_videos(self, episode_ids: Sequence[str]) -> Videos:
-        if self.media is None:
-            return Videos()
-        return draw_videos(
-            self.run, episode_ids, self.media, self.progress, self.sim, self.sim_option
-        )
+        return self._video_maker.videos(episode_ids) if self._video_maker else Videos()
+
+    def close(self) -> None:
+        if self._video_maker:
+            self._video_maker.close()
+
+    @cached_property
+    def _video_maker(self) -> VideoMaker | None:
+        drawing = self.progress, self.sim, self.sim_option
+        return VideoMaker(self.run, self.media, *drawing) if self.media else None
 
 
 def all_sections(subject: Subject) -> list[Section]:
