@@ -12,11 +12,6 @@ SCHEMES = ("openpi", "vla-eval")
 DEFAULT_PORT = 8000
 
 
-def is_bridge(text: str) -> bool:
-    """True for any URL, so that `connect` can suggest the right scheme for a misspelt one."""
-    return "://" in text
-
-
 def connect(url: str, options: Mapping[str, str] | None = None) -> Policy:
     """`url` is `openpi://host:port` or `vla-eval://host:port`."""
     scheme, address = _parse(url)
