@@ -36,6 +36,15 @@ def test_a_regression_exits_1_unless_told_not_to(config, tmp_path):
     assert 'failures="3"' in (tmp_path / "junit.xml").read_text()
 
 
+def test_the_default_folder_keeps_the_run_before(config, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for policy in ("forward", "still"):
+        orch.run_config(config(f"tests.sdk.rig:{policy}"), progress=orch.Progress())
+    runs = sorted((tmp_path / "runs").iterdir())
+    assert [support.rows(each)[0]["policy"] for each in runs] == ["forward", "still"]
+    assert runs[1].name == "latest" and all((each / "report.md").exists() for each in runs)
+
+
 def test_an_error_exits_3_with_every_file_written(config, tmp_path):
     (tmp_path / "noisy.py").write_text(
         "def policy(state):\n    print('hello')\n    raise SystemExit\n"

@@ -105,7 +105,7 @@ def test_a_second_sweep_on_a_folder_is_refused_before_servers_load(sweep, run, r
 
 def test_sweeps_that_start_in_one_second_get_a_folder_each(sweep, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(time, "strftime", lambda form: "now")
+    monkeypatch.setattr(time, "strftime", lambda *arguments: "now")
     with ThreadPoolExecutor(3) as pool:
         summaries = list(pool.map(lambda _: sweep(out=None, episodes=1), range(3)))
     assert sorted(each.path.name for each in summaries) == ["now", "now_2", "now_3"]

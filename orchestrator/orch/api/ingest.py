@@ -14,10 +14,11 @@ from orch.datasets.files import Unreadable
 from orch.extras import require_extra
 from orch.present.terminal import TerminalProgress
 from orch.progress import Progress
+from orch.store.folders import require_usable
 from orch.store.manifest import Manifest, Selection
 from orch.store.reader import Run
 from orch.store.shortfall import missing_episodes
-from orch.store.writer import RunWriter, require_usable
+from orch.store.writer import RunWriter
 from orch_common.errors import BadInputError, SetupError
 from orch_common.options import user_path
 

@@ -1,7 +1,6 @@
 """`orch sweep`."""
 
 import shlex
-import time
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -19,10 +18,10 @@ from orch.plan.episodes import make_plan
 from orch.present.terminal import TerminalProgress
 from orch.progress import Progress
 from orch.run.compatibility import require_compatible
+from orch.store.folders import new_folder, require_usable
 from orch.store.manifest import Json, Manifest, described
 from orch.store.reader import Run
-from orch.store.writer import RunWriter, require_usable
-from orch_common.disk import writing
+from orch.store.writer import RunWriter
 from orch_common.errors import BadInputError, OrchError, SetupError, SwappedError
 from orch_common.options import without_secrets
 
@@ -49,7 +48,7 @@ def sweep(progress: Progress | None = None, **settings: Any) -> Summary:
         manifest = instructions.extend(_manifest(config, player), player.sim)
         if config.stop_early and manifest.plan:
             require_stoppable(manifest.plan)
-        path, reason = config.out or _new_folder(), None
+        path, reason = config.out or new_folder(_RUNS), None
         writer = RunWriter(path, manifest, config.resume)
         try:
             with writer:
@@ -109,19 +108,3 @@ def _storable(config: SweepConfig) -> Json | None:
     if secret or not all_text:
         return None
     return config.model_dump(mode="json", exclude=set(HOW_TO_RUN), exclude_defaults=True)
-
-
-def _new_folder() -> Path:
-    """It is made here, since the jobs of an array all start in the same second."""
-    stem = time.strftime("%Y-%m-%d_%H%M%S")
-    path, number = _RUNS / stem, 1
-    with writing(path):
-        _RUNS.mkdir(exist_ok=True)
-        while True:
-            try:
-                path.mkdir()
-            except FileExistsError:
-                number += 1
-                path = _RUNS / f"{stem}_{number}"
-            else:
-                return path

@@ -27,11 +27,12 @@ from orch.sdk.report import SECTION, EvalReport
 from orch.sdk.scenarios import as_scenario
 from orch.sdk.validation import ActionValidator, Checks, RejectedError, StateValidator
 from orch.sdk.world import ScenarioEpisode, ScenarioSim
+from orch.store.folders import clear_run
 from orch.store.manifest import Json, Manifest, described
 from orch.store.reader import MANIFEST, Run
 from orch.store.rollouts import stored_episode
 from orch.store.schema import StoredEpisode
-from orch.store.writer import RunWriter, clear_run
+from orch.store.writer import RunWriter
 from orch_common.environments.contract import Action, EnvironmentAdapter, Scenario, state_hash
 from orch_common.errors import BadInputError, FaultError, unknown_name
 from orch_common.v1 import common_pb2, sim_pb2

@@ -1,12 +1,11 @@
 """Writes a run folder so that a committed episode survives any crash."""
 
-import os
 import shutil
 import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -14,77 +13,28 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from filelock import FileLock, Timeout
 
 from orch.store import index, schema
+from orch.store.folders import (
+    PARTIAL,
+    appearing_in,
+    clear_run,
+    lock_folder,
+    require_free,
+    require_usable,
+    store_manifest,
+)
 from orch.store.manifest import Manifest
-from orch.store.reader import MANIFEST, Run, refuse_lost_manifest
-from orch.store.resuming import ABANDONED, keep_committed, require_same_run
+from orch.store.reader import MANIFEST, Run
+from orch.store.resuming import keep_committed, require_same_run
 from orch.store.schema import StoredEpisode
-from orch_common.disk import appearing, writing
-from orch_common.errors import BadInputError, SetupError
+from orch_common.disk import writing
 
 # Fast episodes share files. None waits longer than this for its commit, plus the time to write.
 _COMMIT_INTERVAL_S = 0.8
 _MAX_GROUP_BYTES = 32 << 20
 _STEP_OVERHEAD_BYTES = 400  # of the shared and null columns, which are added when it is written
-_LOCK, _PARTIAL = ".lock", ".partial"
 _GROUPS_PER_INDEX_FILE, _FEWEST_WORTH_AN_INDEX = 128, 16
-
-
-def require_usable(path: Path, resume: bool) -> None:
-    """Refuses at once what `RunWriter` would refuse only after the servers have loaded."""
-    with writing(path):
-        nearest = next(each for each in (path, *path.absolute().parents) if each.exists())
-        if nearest.is_dir() and not os.access(nearest, os.W_OK):
-            raise SetupError(
-                f"Cannot write to {path}: {nearest} is read-only for user {os.getuid()}. "
-                "Choose another --out, or resume a copy of the run."
-            )
-        if (path / _LOCK).exists():
-            _lock_folder(path).release()
-        _require_free(path, resume)
-
-
-def _require_free(path: Path, resume: bool) -> None:
-    """A run goes into a new or empty folder. An existing run takes `resume`."""
-    refuse_lost_manifest(path)
-    if (path / MANIFEST).exists():
-        if not resume:
-            raise BadInputError(
-                f"{path} already holds a run. Add --resume, or choose another --out."
-            )
-    elif path.exists() and not _is_unused(path):
-        raise BadInputError(f"{path} exists and is not a run folder. Choose another --out.")
-
-
-def _is_unused(path: Path) -> bool:
-    """The top folder of an empty disk has lost+found."""
-    return path.is_dir() and all(
-        each.name.startswith(".") or each.name == "lost+found" for each in path.iterdir()
-    )
-
-
-def clear_run(path: Path, manifest: Manifest) -> None:
-    """Leave an empty run, to be resumed, in place of any earlier one of the same kind.
-
-    Other files in the folder are left alone.
-    """
-    tables = [path / "episodes", path / "steps"]
-    if (path / MANIFEST).exists():
-        if (kind := Run(path).manifest.kind) != manifest.kind:
-            raise BadInputError(f"{path} holds a {kind} run. Choose another folder.")
-    elif taken := [each for each in (*tables, path / ABANDONED) if each.exists()]:
-        raise BadInputError(f"{taken[0]} is not part of a run. Choose another folder.")
-    lock = _lock_folder(path)
-    try:
-        with writing(path):
-            for file in [file for table in tables for file in table.glob("*.parquet")]:
-                file.unlink()
-            (path / _PARTIAL).mkdir(exist_ok=True)
-        _write_manifest(path, manifest)
-    finally:
-        lock.release()
 
 
 def copy_run(run: Run, path: Path) -> None:
@@ -92,7 +42,7 @@ def copy_run(run: Run, path: Path) -> None:
     with RunWriter(path, run.manifest, resume=True), writing(path):
         for group in run.groups():
             for name in (f"steps/{group}", f"episodes/{group}"):
-                with _appearing(path, name) as file:
+                with appearing_in(path, name) as file:
                     shutil.copyfile(run.path / name, file)
 
 
@@ -104,7 +54,7 @@ class RunWriter:
         # The ids of the episodes that earlier attempts committed.
         self.resumed: set[str] = set()
         require_usable(path, resume)
-        self._folder_lock = _lock_folder(path)
+        self._folder_lock = lock_folder(path)
         try:
             with writing(path):
                 self._prepare(manifest, resume)
@@ -166,12 +116,12 @@ class RunWriter:
             self._waiting_bytes = 0
 
     def write_manifest(self, manifest: Manifest) -> None:
-        _write_manifest(self.path, manifest)
+        store_manifest(self.path, manifest)
         self.manifest = manifest
 
     def write_file(self, name: Path, content: bytes) -> None:
         """A file that rows refer to, such as a video, by its path within the run."""
-        with writing(self.path), _appearing(self.path, name.as_posix()) as file:
+        with writing(self.path), appearing_in(self.path, name.as_posix()) as file:
             file.write_bytes(content)
 
     def _commit_regularly(self) -> None:
@@ -196,11 +146,11 @@ class RunWriter:
             self._index(rows, name)
 
     def _write_files(self, group: Sequence[StoredEpisode], rows: pa.Table, name: str) -> None:
-        with _appearing(self.path, f"episodes/{name}") as rows_file:
+        with appearing_in(self.path, f"episodes/{name}") as rows_file:
             pq.write_table(rows, rows_file, compression="zstd")
             # The steps appear first: the episode's row is the commit.
             with (
-                _appearing(self.path, f"steps/{name}") as steps_file,
+                appearing_in(self.path, f"steps/{name}") as steps_file,
                 pq.ParquetWriter(steps_file, schema.STEPS, compression="zstd") as steps,
             ):
                 steps.write_table(_steps_table([each.steps for each in group], rows))
@@ -216,18 +166,18 @@ class RunWriter:
 
     def _write_index(self) -> None:
         copies, self._unindexed = pa.concat_tables(self._unindexed), []
-        with _appearing(self.path, f"{index.FOLDER}/{copies[index.GROUP][-1]}") as file:
+        with appearing_in(self.path, f"{index.FOLDER}/{copies[index.GROUP][-1]}") as file:
             pq.write_table(copies, file, compression="zstd")
 
     def _prepare(self, manifest: Manifest, resume: bool) -> None:
-        _require_free(self.path, resume)  # again, now that nobody else can be writing
+        require_free(self.path, resume)  # again, now that nobody else can be writing
         if (self.path / MANIFEST).exists():
             run = Run(self.path)
             require_same_run(run, manifest)
             manifest = manifest.model_copy(update={"created": run.manifest.created})
             self.resumed = keep_committed(run)
-        shutil.rmtree(self.path / _PARTIAL, ignore_errors=True)
-        (self.path / _PARTIAL).mkdir(exist_ok=True)
+        shutil.rmtree(self.path / PARTIAL, ignore_errors=True)
+        (self.path / PARTIAL).mkdir(exist_ok=True)
         self.write_manifest(manifest)
         for table in ("episodes", "steps"):
             (self.path / table).mkdir(exist_ok=True)
@@ -237,11 +187,6 @@ def _undisturbed(work: Callable[[], None]) -> None:
     """On another thread, since Ctrl-C between a write and noting it would store a group twice."""
     with ThreadPoolExecutor(1) as thread:
         thread.submit(work).result()
-
-
-def _write_manifest(path: Path, manifest: Manifest) -> None:
-    with writing(path), _appearing(path, MANIFEST) as file:
-        file.write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
 
 def _is_error(episode: StoredEpisode) -> bool:
@@ -258,21 +203,3 @@ def _steps_table(steps: Sequence[pa.Table], rows: pa.Table) -> pa.Table:
     given |= shared
     columns = [given.get(field.name, pa.nulls(len(owners), field.type)) for field in schema.STEPS]
     return pa.table(columns, schema=schema.STEPS)
-
-
-def _lock_folder(path: Path) -> FileLock:
-    lock = FileLock(path / _LOCK, thread_local=False)
-    with writing(path):
-        path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise BadInputError(
-                f"Another orch is writing to {path}. Wait for it to end, or choose another --out."
-            ) from None
-    return lock
-
-
-def _appearing(run: Path, name: str) -> AbstractContextManager[Path]:
-    """Until it is whole, the file is outside the globs."""
-    return appearing(run / name, run / _PARTIAL)
