@@ -18,6 +18,8 @@ x-build: &build
 x-environment: &environment
   ORCH_LISTEN: 0.0.0.0:50051
   ORCH_INSECURE: "1"
+  # Docker before 28 lets machines on the LAN reach ports that are published on loopback.
+  ORCH_SUBNET_ONLY: ${ORCH_SUBNET_ONLY:-1}
   # Passed on if they are set.
   HF_ENDPOINT:
   HF_HUB_DISABLE_XET:
