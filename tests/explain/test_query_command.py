@@ -53,6 +53,7 @@ def test_an_error_midway_is_bad_input(mixed_run):
 
 
 def test_ctrl_c_ends_a_query_that_would_take_hours(mixed_run):
+    signal.siginterrupt(signal.SIGINT, False)  # as importing Polars does
     threading.Timer(0.3, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         orch.query("select sum(hash(range)) from range(1e15::bigint)", mixed_run)

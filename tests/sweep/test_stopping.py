@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+import orch
 from orch.store.writer import RunWriter
 from tests import support
 from tests.support import ORCH, orch_in_background, rows
@@ -28,6 +29,37 @@ def test_ctrl_c_in_the_last_write_stores_each_episode_once(sweep, run, monkeypat
         sweep()
     assert "--resume" in stop.value.__notes__[0]
     assert len(rows(run)) == 1
+
+
+def test_ctrl_c_ends_a_stuck_sweep_when_another_library_handles_it_too(run):
+    signal.siginterrupt(signal.SIGINT, False)  # as importing Polars does
+    released, main = threading.Event(), threading.get_ident()
+
+    class Stuck(LineSim):
+        def reset(self, reset):
+            if (reset.task_id, reset.init_index) == (0, 0):
+                time.sleep(0.2)
+                signal.pthread_kill(main, signal.SIGINT)
+            if not released.wait(20):
+                released.set()
+            return super().reset(reset)
+
+    with pytest.raises(KeyboardInterrupt):
+        orch.sweep(sim=Stuck(), policy="random", out=run)
+    assert not released.is_set()
+    released.set()
+
+
+def test_a_stopped_sweep_leaves_no_thread_waiting_to_hand_in_episodes(sweep, monkeypatch):
+    def interrupted(*arguments):
+        time.sleep(0.3)  # while the others fill the queue
+        raise KeyboardInterrupt
+
+    before = set(threading.enumerate())
+    monkeypatch.setattr(RunWriter, "add", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        sweep(episodes=50)
+    support.wait_until(lambda: set(threading.enumerate()) <= before, timeout_s=20)
 
 
 class SlowToClose(LineSim):

@@ -3,7 +3,7 @@
 import glob
 import re
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -13,9 +13,11 @@ import pyarrow as pa
 from orch.store import schema
 from orch.store.reader import Run
 from orch_common.errors import BadInputError
+from orch_common.waiting import FOREVER_S
 
 _TABLES = {"episodes": schema.EPISODES, "steps": schema.STEPS}
 _BATCH_ROWS = 8192
+_INTERRUPT_EVERY_S = 0.05
 
 Result = TypeVar("Result")
 
@@ -47,11 +49,13 @@ def _batches(
     """DuckDB works on another thread, since on this one it may not notice Ctrl-C for hours."""
 
     def wait_for(work: Callable[[], Result]) -> Result:
+        job = thread.submit(work)
         try:
-            return thread.submit(work).result()
-        except KeyboardInterrupt:
-            database.interrupt()
-            raise
+            return job.result(FOREVER_S)
+        finally:
+            while not job.done():
+                database.interrupt()  # DuckDB forgets one that comes before the work has begun.
+                wait([job], _INTERRUPT_EVERY_S)
 
     # A statement such as COPY has no result.
     if (result := wait_for(lambda: database.sql(sql))) is None:

@@ -11,6 +11,7 @@ from orch.run.rollout import Rollout
 from orch.run.schedule import Schedule, count_lanes
 from orch_common.errors import BadInputError, FaultError, SetupError, UnavailableError
 from orch_common.interfaces import Policy, Sim
+from orch_common.waiting import FOREVER_S
 
 # Lets a dying server be seen to be dead, and a busy one drain, before the next attempt.
 _RETRY_PAUSE_S = 0.25
@@ -57,7 +58,7 @@ class Runner:
             lanes = [self._lane(schedule, stopped) for _ in range(min(self._lanes, len(phase)))]
             try:
                 # Alone, it stays on the caller's thread, which windows and OpenGL contexts need.
-                yield from lanes[0] if len(lanes) == 1 else _interleave(lanes)
+                yield from lanes[0] if len(lanes) == 1 else _interleave(lanes, stopped)
             finally:
                 stopped.set()
 
@@ -101,7 +102,7 @@ class Runner:
         return False
 
 
-def _interleave(lanes: Sequence[Iterator[Rollout]]) -> Iterator[Rollout]:
+def _interleave(lanes: Sequence[Iterator[Rollout]], stopped: threading.Event) -> Iterator[Rollout]:
     # Bounded, so that a slow disk holds the episodes back instead of filling the memory.
     results: queue.Queue[Rollout | BaseException | None] = queue.Queue(4 * len(lanes))
 
@@ -116,8 +117,14 @@ def _interleave(lanes: Sequence[Iterator[Rollout]]) -> Iterator[Rollout]:
     # Daemons, so that a policy stuck in its own code cannot block Ctrl-C.
     for lane in lanes:
         threading.Thread(target=drive, args=[lane], daemon=True).start()
-    for _ in lanes:
-        while (result := results.get()) is not None:
-            if isinstance(result, BaseException):
-                raise result
-            yield result
+    try:
+        for _ in lanes:
+            while (result := results.get(timeout=FOREVER_S)) is not None:
+                if isinstance(result, BaseException):
+                    raise result
+                yield result
+    finally:
+        # Makes room for each lane's last results, or its thread would hold them for ever.
+        stopped.set()
+        while not results.empty():
+            results.get()
