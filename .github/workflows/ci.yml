@@ -18,4 +18,5 @@ jobs:
         with:
           python-version: "3.11"
       - uses: mamba-org/setup-micromamba@v2
+      - run: rustup default 1.100
       - run: bash .ci/run

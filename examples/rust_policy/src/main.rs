@@ -6,7 +6,7 @@ use tokio_stream::{Stream, StreamExt};
 use tonic::transport::{Server, server::TcpIncoming};
 use tonic::{Request, Response, Status, Streaming};
 
-#[allow(dead_code)]
+#[expect(dead_code, reason = "a policy uses only some of the messages")]
 mod orch {
     tonic::include_proto!("orch.v1");
 }
