@@ -15,6 +15,9 @@ os.environ["ORCH_COMPOSE_PROJECT"] = ""
 
 # A background job starts with Ctrl-C ignored, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# Likewise a hang-up under nohup. A handler is not inherited.
+if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 # A service's tests need its own environment, which is one that has no orchestrator.
 collect_ignore = ["services"] if importlib.util.find_spec("orch") else []
