@@ -1,6 +1,7 @@
 import itertools
 import json
 import threading
+import time
 from contextlib import closing
 
 import numpy as np
@@ -9,11 +10,11 @@ import pytest
 from orch.api.check import check_server
 from orch.check.findings import Finding, run_checks
 from orch.check.policy import PolicyChecks
-from orch.check.samples import made_up
+from orch.check.samples import STEPS, made_up
 from orch_common import limits, panda, server
 from orch_common.adapter import as_policy
 from orch_common.clients import RemotePolicy
-from orch_common.connection import Connection
+from orch_common.connection import Connection, Stream
 from orch_common.errors import UnavailableError
 from orch_common.servicers import PolicyServicer
 from orch_common.v1 import common_pb2, policy_pb2
@@ -205,6 +206,42 @@ def test_a_server_that_never_frees_a_cancelled_episode_fails():
     findings = run_only(Broken(as_policy(Good)), "cancellation", "ranges", timeout_s=5)
     assert findings[0].message.startswith("Free an episode when its stream is cancelled.")
     assert findings[1] == Finding("ranges", "skipped", "The server has stopped answering.")
+
+
+def test_rounding_in_a_batch_with_cancelled_episodes_is_no_fault(monkeypatch):
+    send = Stream.send
+    # So that each observation arrives before its cancellation does.
+    monkeypatch.setattr(Stream, "send", lambda *given: (send(*given), time.sleep(0.01)))
+
+    class Batching(Good):
+        def act_batch(self, batch):
+            time.sleep(0.2)
+            return [np.full(7, len(batch) * 1e-7) for _ in batch]
+
+    [finding] = run_only(PolicyServicer(as_policy(Batching)), "cancellation")
+    assert finding.outcome == "passed"
+
+
+def test_a_cancelled_episode_that_changes_the_next_fails_in_a_batching_server_too():
+    cut_short = threading.Event()
+
+    class Leaking(Good):
+        def act_batch(self, batch):
+            return [np.full(7, 1e-7 * cut_short.is_set()) for _ in batch]
+
+    class Remembering(PolicyServicer):
+        def act(self, requests):
+            answers = 0
+            try:
+                for answer in super().act(requests):
+                    answers += 1
+                    yield answer
+            finally:
+                if answers <= STEPS:
+                    cut_short.set()
+
+    findings = run_only(Remembering(as_policy(Leaking)), "seeding", "cancellation")
+    assert [each.outcome for each in findings] == ["passed", "failed"]
 
 
 def test_missing_health_and_reflection_are_named(monkeypatch):

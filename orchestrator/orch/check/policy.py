@@ -1,5 +1,6 @@
 """The checks of a Policy server."""
 
+import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -25,6 +26,7 @@ from orch_common.values import Value
 Answers = list[Sequence[Value]]
 
 _ROUNDING = 1e-6
+_LEAST_DRAIN_S = 0.5
 
 
 class PolicyChecks:
@@ -193,8 +195,13 @@ class PolicyChecks:
         self._raw.require_size_limit()
 
     def _cancellation(self) -> None:
-        before = self._alone
+        began = time.monotonic()
+        before = self._play(self._first)
+        episode_s = time.monotonic() - began
         self._raw.abandon_episodes([self._observation()], self._described.max_episodes)
+        if self._described.batch_size > 1:
+            # A batch that still held an abandoned observation could round differently.
+            time.sleep(max(2 * episode_s, _LEAST_DRAIN_S))
         after = self._play(self._first)
         require(
             not self._repeats or _same(before, after),
