@@ -37,15 +37,17 @@ def test_the_sim_image_is_under_2_gb(built):
 
 def test_an_edit_rebuilds_one_image_and_none_of_its_dependencies(built, tmp_path):
     def layers(image):
+        built.build(tmp_path / "services/policy_scripted/Dockerfile", image, tmp_path)
         return json.loads(run("docker", "image", "inspect", image))[0]["RootFS"]["Layers"]
 
     shutil.copytree(ROOT / "services", tmp_path / "services")
     shutil.copy(ROOT / ".dockerignore", tmp_path)
+    # Not the stack's image: builds side by side leave twin layers, and Docker reuses either.
+    original = layers("orch-unedited")
     with (tmp_path / "services/policy_scripted/orch_scripted/policy.py").open("a") as source:
         source.write("# edited\n")
-    built.build(tmp_path / "services/policy_scripted/Dockerfile", "orch-edited", tmp_path)
-    edited, original = layers("orch-edited"), layers("scripted")
-    run("docker", "image", "rm", "orch-edited")
+    edited = layers("orch-edited")
+    run("docker", "image", "rm", "orch-edited", "orch-unedited")
     assert edited[-1] != original[-1]
     assert edited[:-2] == original[:-2]
 
