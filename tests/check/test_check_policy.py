@@ -222,7 +222,8 @@ def test_rounding_in_a_batch_with_cancelled_episodes_is_no_fault(monkeypatch):
     assert finding.outcome == "passed"
 
 
-def test_a_cancelled_episode_that_changes_the_next_fails_in_a_batching_server_too():
+@pytest.mark.parametrize("earlier", [["seeding"], ["seeding", "order of messages"]])
+def test_a_cancelled_episode_that_changes_the_next_fails_in_a_batching_server_too(earlier):
     cut_short = threading.Event()
 
     class Leaking(Good):
@@ -240,8 +241,8 @@ def test_a_cancelled_episode_that_changes_the_next_fails_in_a_batching_server_to
                 if answers <= STEPS:
                     cut_short.set()
 
-    findings = run_only(Remembering(as_policy(Leaking)), "seeding", "cancellation")
-    assert [each.outcome for each in findings] == ["passed", "failed"]
+    findings = run_only(Remembering(as_policy(Leaking)), *earlier, "cancellation")
+    assert [each.outcome for each in findings] == ["passed"] * len(earlier) + ["failed"]
 
 
 def test_missing_health_and_reflection_are_named(monkeypatch):

@@ -37,6 +37,7 @@ class PolicyChecks:
         self._described = policy.describe()
         opening = ActRequest(start=first.start)
         self._raw = RawStreams(policy.connection, "orch.v1.Policy/Act", ActResponse, opening)
+        self._alone_s = 0.0
 
     def checks(self) -> Checks:
         return {
@@ -54,7 +55,10 @@ class PolicyChecks:
 
     @cached_property
     def _alone(self) -> Answers:
-        return self._play(self._first)
+        began = time.monotonic()
+        answers = self._play(self._first)
+        self._alone_s = time.monotonic() - began
+        return answers
 
     @cached_property
     def _repeats(self) -> bool:
@@ -195,13 +199,11 @@ class PolicyChecks:
         self._raw.require_size_limit()
 
     def _cancellation(self) -> None:
-        began = time.monotonic()
-        before = self._play(self._first)
-        episode_s = time.monotonic() - began
+        before = self._alone
         self._raw.abandon_episodes([self._observation()], self._described.max_episodes)
         if self._described.batch_size > 1:
             # A batch that still held an abandoned observation could round differently.
-            time.sleep(max(2 * episode_s, _LEAST_DRAIN_S))
+            time.sleep(max(2 * self._alone_s, _LEAST_DRAIN_S))
         after = self._play(self._first)
         require(
             not self._repeats or _same(before, after),
